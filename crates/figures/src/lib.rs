@@ -1,0 +1,1 @@
+//! The plots of rhogap's reports and experiments, as SVG and PNG.

@@ -1,0 +1,1 @@
+//! A kd-tree in any dimension, the M-fill distance and the rho-gap.

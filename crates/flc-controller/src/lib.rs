@@ -1,0 +1,1 @@
+//! Feedback linearisation on a learned model, with a certified tracking bound.

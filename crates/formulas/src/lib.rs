@@ -1,0 +1,1 @@
+//! Typed-in expressions with values, derivatives and interval bounds.

@@ -1,0 +1,1 @@
+//! Vectorised covariance functions for Gaussian processes, with derivatives and Lipschitz constants.

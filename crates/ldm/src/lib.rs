@@ -1,0 +1,1 @@
+//! Lyapunov density models and a safety filter that keeps a controller where its data is.

@@ -1,0 +1,1 @@
+//! Simulated systems for rhogap's demo, tests and experiments.

@@ -1,0 +1,1 @@
+//! From a measured log to a certified tracking bound.

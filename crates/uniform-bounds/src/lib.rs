@@ -1,0 +1,1 @@
+//! Error bounds for Gaussian process regression that hold everywhere at once.
