@@ -89,9 +89,14 @@ impl Interval {
         self + Self::new(-margin, margin)
     }
 
+    /// Holds the exact ends, given the correctly rounded ones. An end of zero must be exact, and is
+    /// kept, so that a sum of squares stays within the domain of a square root.
     #[inline]
-    fn outward(lo: f64, hi: f64) -> Self {
-        Self::new(lo.next_down(), hi.next_up())
+    pub(crate) fn outward(lo: f64, hi: f64) -> Self {
+        Self::new(
+            if lo == 0.0 { 0.0 } else { lo.next_down() },
+            if hi == 0.0 { 0.0 } else { hi.next_up() },
+        )
     }
 }
 
@@ -127,6 +132,20 @@ impl Sub for Interval {
     }
 }
 
+/// The product of two ends, which is zero only when the exact product is.
+#[inline]
+pub(crate) fn times(a: f64, b: f64) -> f64 {
+    let product = a * b;
+    if product.abs() > 0.0 {
+        product
+    } else if a == 0.0 || b == 0.0 {
+        // An infinite end stands for large finite numbers, so zero times it is zero.
+        0.0
+    } else {
+        0.0f64.next_up().copysign(product)
+    }
+}
+
 impl Mul for Interval {
     type Output = Self;
 
@@ -135,8 +154,6 @@ impl Mul for Interval {
         if self == Self::ZERO || other == Self::ZERO {
             return Self::ZERO;
         }
-        // An infinite end stands for large finite numbers, so zero times it is zero.
-        let times = |a: f64, b: f64| if a == 0.0 || b == 0.0 { 0.0 } else { a * b };
         let (a, b) = (times(self.lo, other.lo), times(self.lo, other.hi));
         let (c, d) = (times(self.hi, other.lo), times(self.hi, other.hi));
         Self::outward(a.min(b).min(c).min(d), a.max(b).max(c).max(d))

@@ -1,5 +1,6 @@
-//! Intervals, an integrator, and the traits that rhogap's crates share.
+#![doc = include_str!("../README.md")]
 
+mod elementary;
 mod function;
 mod interval;
 mod plant;
