@@ -1,1 +1,14 @@
-//! Typed-in expressions with values, derivatives and interval bounds.
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod parser;
+mod scalar;
+mod series;
+mod state;
+mod time;
+mod tree;
+mod variation;
+
+pub use error::{Fault, FormulaError};
+pub use state::StateFormula;
+pub use time::TimeFormula;

@@ -1,0 +1,64 @@
+//! Formulas in the state.
+
+use numerics::{Interval, StateFunction};
+
+use crate::FormulaError;
+use crate::parser::{Variables, parse};
+use crate::scalar::Scalar;
+use crate::series::Series;
+use crate::tree::Node;
+use crate::variation::Variation;
+
+/// A formula in `x1` to `xn`, such as a prior mean. Use it through [`StateFunction`].
+///
+/// A state that is missing from a slice counts as unknown: NaN at a point, anything in a box.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StateFormula {
+    text: String,
+    tree: Node,
+}
+
+impl StateFormula {
+    /// Reads a formula in `states` states.
+    pub fn parse(text: &str, states: usize) -> Result<Self, FormulaError> {
+        Ok(Self { tree: parse(text, Variables::States(states))?, text: text.into() })
+    }
+
+    /// The formula as it was typed.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+}
+
+#[inline]
+fn entry<T: Scalar>(values: &[T], index: usize) -> T {
+    values.get(index).copied().unwrap_or(T::UNKNOWN)
+}
+
+impl StateFunction for StateFormula {
+    fn value(&self, x: &[f64]) -> f64 {
+        self.tree.evaluate(&|i| entry(x, i)).unwrap_or(f64::NAN)
+    }
+
+    fn gradient(&self, x: &[f64], out: &mut [f64]) {
+        for (axis, slope) in out.iter_mut().enumerate() {
+            let along_axis = |i| -> Series<f64, 2> {
+                if i == axis { Series::variable(entry(x, i)) } else { Series::flat(entry(x, i)) }
+            };
+            *slope = self.tree.evaluate(&along_axis).map_or(f64::NAN, |s| s.derivative(1));
+        }
+    }
+
+    fn range(&self, domain: &[Interval]) -> Interval {
+        self.tree.evaluate(&|i| entry(domain, i)).unwrap_or(Interval::ENTIRE)
+    }
+
+    fn variation(&self, domain: &[Interval], steps: &[f64]) -> f64 {
+        let state = |i| Variation::new(entry(domain, i), Interval::point(entry(steps, i)));
+        self.tree.evaluate(&state).map_or(f64::INFINITY, Variation::size)
+    }
+
+    fn formula(&self) -> Option<String> {
+        Some(self.text.clone())
+    }
+}

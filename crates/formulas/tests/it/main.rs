@@ -1,0 +1,6 @@
+//! Tests of the public interface.
+
+mod bounds;
+mod derivatives;
+mod syntax;
+mod texts;
