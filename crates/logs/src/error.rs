@@ -1,0 +1,116 @@
+//! Faults in files and in the numbers that they hold.
+
+use std::path::PathBuf;
+
+use crate::Refusal;
+
+/// A file can't be read, or doesn't hold the column that was asked for.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum ReadError {
+    #[error("{path}: {cause}")]
+    Io { path: PathBuf, cause: std::io::Error },
+    #[error("{path} is a Git LFS pointer, not the data: fetch it with `git lfs pull`")]
+    LfsPointer { path: PathBuf },
+    #[error("{path} is {kind}: save it as CSV, NPY, NPZ or MAT")]
+    Unsupported { path: PathBuf, kind: &'static str },
+    #[error("{path} is damaged or cut short: {detail}")]
+    Damaged { path: PathBuf, detail: String },
+    #[error("{path} is past the limit of {limit} {unit}")]
+    TooLarge { path: PathBuf, limit: usize, unit: &'static str },
+    #[error("{path} holds no numbers")]
+    NoNumbers { path: PathBuf },
+    #[error(
+        "{path}, line {line}: {found} values for {expected} columns: give each column one name, \
+         and quote any value that holds the separator"
+    )]
+    RowWidth { path: PathBuf, line: u64, found: usize, expected: usize },
+    #[error("{path}, line {line}: a quotation mark is never closed")]
+    OpenQuote { path: PathBuf, line: u64 },
+    #[error("{path} has no column `{name}`; it has {}", list(.available))]
+    NoSuchColumn { path: PathBuf, name: String, available: Vec<String> },
+    #[error(
+        "{path}: `{name}` could mean {}: give the exact name, or the column's number",
+        list(.matches)
+    )]
+    AmbiguousColumn { path: PathBuf, name: String, matches: Vec<String> },
+    #[error("{path}, line {line}, column `{column}`: the value is missing")]
+    MissingValue { path: PathBuf, line: u64, column: String },
+    #[error(
+        "{path}, line {line}, column `{column}`: `{text}` is not a finite number or an ISO 8601 time"
+    )]
+    NotANumber { path: PathBuf, line: u64, column: String, text: String },
+    #[error(
+        "{path}, line {line}, column `{column}`: it is ambiguous whether `{text}` has a decimal \
+         mark or a thousands separator: save the file with decimal points and no separators"
+    )]
+    AmbiguousNumber { path: PathBuf, line: u64, column: String, text: String },
+    #[error("{path}, row {row}, column `{column}`: {value} is not a finite number")]
+    NotFinite { path: PathBuf, row: usize, column: String, value: f64 },
+    #[error("{path}: `{column}` is not a vector or matrix of real numbers")]
+    NotNumeric { path: PathBuf, column: String },
+    #[error("{path}: `{column}` holds more than one value")]
+    NotScalar { path: PathBuf, column: String },
+    #[error("{path}: `{column}` has {rows} rows, but `{other}` has {other_rows}")]
+    UnequalLengths { path: PathBuf, column: String, rows: usize, other: String, other_rows: usize },
+}
+
+fn list(names: &[String]) -> String {
+    const SHOWN: usize = 60;
+    let quoted: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => quoted.join(", "),
+        more => format!("{} and {more} more", quoted.join(", ")),
+    }
+}
+
+/// Numbers or options that can't be turned into samples. Rows and columns count from 1.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum DataError {
+    /// The input is well formed, but can't support a model. Every other variant is bad input.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error("{what} is {value}, but must be {allowed}")]
+    OutOfRange { what: &'static str, value: f64, allowed: String },
+    #[error("{source_name}: expected {expected} {what}, but found {found}")]
+    Shape { source_name: String, what: &'static str, expected: usize, found: usize },
+    #[error("{source_name}, row {row}: {what} {column} is not a finite number")]
+    NotFinite { source_name: String, what: &'static str, row: usize, column: usize },
+    #[error(
+        "{run}: the time stamps repeat or run backwards in {stalls} of {rows} rows: \
+         log a finer clock, or give the sampling period in place of the time column"
+    )]
+    StalledClock { run: String, stalls: usize, rows: usize },
+    #[error(
+        "{run}, row {row}: position {position} jumps by {size:.4}, most of its range: \
+         give its period if it wraps, or keep one run in each file"
+    )]
+    Jump { run: String, row: usize, position: usize, size: f64 },
+}
+
+impl DataError {
+    /// Passes if `holds`, and otherwise says what `value` must be.
+    pub(crate) fn require(
+        holds: bool,
+        what: &'static str,
+        value: f64,
+        allowed: impl Into<String>,
+    ) -> Result<(), Self> {
+        if holds { Ok(()) } else { Err(Self::OutOfRange { what, value, allowed: allowed.into() }) }
+    }
+
+    pub(crate) fn require_count(
+        source_name: &str,
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    ) -> Result<(), Self> {
+        if found == expected {
+            return Ok(());
+        }
+        Err(Self::Shape { source_name: source_name.into(), what, expected, found })
+    }
+}

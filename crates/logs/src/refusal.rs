@@ -1,0 +1,35 @@
+//! Why well-formed data can't support a model.
+
+/// The data can't support a model. Each message names the cause and what would help.
+/// Inputs and positions count from 1.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum Refusal {
+    #[error(
+        "the data gives {rows} usable samples, and at least {needed} are needed: \
+         record for longer, without gaps and with the plant moving"
+    )]
+    TooFewSamples { rows: usize, needed: usize },
+    #[error("position {position} never changes: check the column, and record the plant moving")]
+    NoMotion { position: usize },
+    #[error(
+        "the data does not identify g: input {input} never changes, so its effect can't be told \
+         from f. Record with a varying input, such as a multisine or random steps"
+    )]
+    ConstantInput { input: usize },
+    #[error(
+        "the data does not identify g: input {input} is almost a function of the state and any other \
+         inputs (only {:.2}% of its variance is its own, and {:.1}% is needed), so its effect can't \
+         be told from f. Add excitation that is independent of the state, such as a multisine or \
+         random steps, and record again",
+        100.0 * .share, 100.0 * .needed
+    )]
+    NoExcitation { input: usize, share: f64, needed: f64 },
+    #[error(
+        "the data does not identify g: the effect of input {input} is only {significance:.1} \
+         standard errors from zero, and {needed} are needed. Check the columns and the order, \
+         or record for longer with stronger excitation"
+    )]
+    NoEffect { input: usize, significance: f64, needed: f64 },
+}

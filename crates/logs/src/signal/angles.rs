@@ -1,0 +1,39 @@
+//! Wrapped angles.
+
+use std::f64::consts::TAU;
+
+use crate::scalar::range;
+
+/// Removes the jumps of a whole period.
+pub(super) fn unwrap(angles: &mut [f64], period: f64) {
+    for row in 1..angles.len() {
+        angles[row] -= period * ((angles[row] - angles[row - 1]) / period).round();
+    }
+}
+
+/// 2π or 360, if the stretches jump by that much, and carry on smoothly once the jumps are removed.
+pub(super) fn evident_period(stretches: &[&[f64]]) -> Option<f64> {
+    [TAU, 360.0].into_iter().find(|&period| {
+        let wrapped = |step: f64| step - period * (step / period).round();
+        let mut jumps = (stretches.iter().flat_map(|angles| angles.windows(3)))
+            .map(|w| (w[1] - w[0], w[2] - w[1]))
+            .filter(|(before, after)| before.abs().max(after.abs()) > period / 2.0)
+            .peekable();
+        stretches.iter().all(|angles| range(angles) < 1.05 * period)
+            && jumps.peek().is_some()
+            && jumps.all(|(before, after)| (wrapped(after) - wrapped(before)).abs() < period / 8.0)
+    })
+}
+
+/// The index and size of a lone step across most of the range, which no plant could make.
+pub(super) fn unexplained_jump(positions: &[f64]) -> Option<(usize, f64)> {
+    let range = range(positions);
+    let lone = |w: &[f64]| {
+        let [before, step, after] = [0, 1, 2].map(|k| w[k + 1] - w[k]);
+        // A sensor that flickers between two counts is still on both sides of its jumps.
+        let beside = before.abs().max(after.abs());
+        step.abs() > 0.75 * range && beside > 0.0 && beside < 0.1 * range
+    };
+    let at = positions.windows(4).position(lone)? + 2;
+    Some((at, positions[at] - positions[at - 1]))
+}

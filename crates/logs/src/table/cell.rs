@@ -1,0 +1,118 @@
+//! One cell of a text file.
+
+use jiff::Timestamp;
+use jiff::civil::{DateTime, Time};
+use jiff::tz::Offset;
+
+/// How a column writes its numbers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Style {
+    pub(super) decimal: u8,
+    /// Whether the column's own values showed the decimal mark, so that the other mark can only
+    /// separate thousands.
+    pub(super) certain: bool,
+}
+
+impl Style {
+    pub(super) const POINT: Self = Self { decimal: b'.', certain: true };
+    pub(super) const COMMA: Self = Self { decimal: b',', certain: true };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Cell {
+    Number(f64),
+    Empty,
+    /// Such as `1,234`, where nothing shows what the comma is.
+    Ambiguous,
+    Text,
+}
+
+pub(super) fn trim(bytes: &[u8]) -> &[u8] {
+    match bytes.trim_ascii() {
+        // A quotation mark after a space is not the CSV parser's.
+        [b'"', inner @ .., b'"'] | [b'\'', inner @ .., b'\''] => inner.trim_ascii(),
+        bytes => bytes,
+    }
+}
+
+/// Reads a trimmed cell.
+#[inline]
+pub(super) fn parse(bytes: &[u8], style: Style) -> Cell {
+    if style.decimal == b'.'
+        && let Ok(value) = fast_float2::parse::<f64, _>(bytes)
+    {
+        return if value.is_finite() { Cell::Number(value) } else { Cell::Text };
+    }
+    parse_slowly(bytes, style)
+}
+
+fn parse_slowly(bytes: &[u8], style: Style) -> Cell {
+    let Ok(text) = str::from_utf8(bytes).map(str::trim) else { return Cell::Text };
+    if text.is_empty() {
+        return Cell::Empty;
+    }
+    let other = if style.decimal == b'.' { b',' } else { b'.' };
+    match (number(text, style.decimal), text.contains(char::from(other))) {
+        (Some(value), false) => Cell::Number(value),
+        (Some(value), true) if style.certain || number(text, other).is_none() => {
+            Cell::Number(value)
+        }
+        (Some(_), true) => Cell::Ambiguous,
+        (None, _) => number(text, other).or_else(|| time(text)).map_or(Cell::Text, Cell::Number),
+    }
+}
+
+/// The decimal mark, if the cell is a number with that mark only.
+pub(super) fn evident_decimal(text: &str) -> Option<u8> {
+    match (number(text, b'.'), number(text, b',')) {
+        (Some(_), None) => Some(b'.'),
+        (None, Some(_)) => Some(b','),
+        _ => None,
+    }
+}
+
+/// A finite number with this decimal mark, whose thousands may be grouped.
+fn number(text: &str, decimal: u8) -> Option<f64> {
+    let decimal = char::from(decimal);
+    let (sign, digits) = match text.strip_prefix(['-', '−']) {
+        Some(digits) => (-1.0, digits),
+        None => (1.0, text.strip_prefix('+').unwrap_or(text)),
+    };
+    if !digits.starts_with(|c: char| c.is_ascii_digit() || c == decimal) {
+        return None;
+    }
+    let (whole, fraction) = digits.split_once(decimal).unwrap_or((digits, ""));
+    let separator = |c: char| matches!(c, '.' | ',' | '\'' | '’') || c.is_whitespace();
+    let mut plain = String::with_capacity(digits.len());
+    for (index, group) in whole.split(separator).enumerate() {
+        let well_grouped = match index {
+            0 => {
+                group.len() == whole.len()
+                    || (matches!(group.len(), 1..=3) && !group.starts_with('0'))
+            }
+            _ => group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit()),
+        };
+        if !well_grouped {
+            return None;
+        }
+        plain += group;
+    }
+    if whole.len() < digits.len() {
+        plain.extend([".", fraction]);
+    }
+    fast_float2::parse(plain).ok().map(|value: f64| sign * value).filter(|value| value.is_finite())
+}
+
+/// An ISO 8601 date and time as seconds since 1970, or a time of day as seconds since midnight.
+fn time(text: &str) -> Option<f64> {
+    // Without its seconds, 12:30 could be hours or minutes.
+    if text.bytes().filter(|&byte| byte == b':').count() < 2 {
+        return None;
+    }
+    let civil = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+    let since = match text.parse::<Timestamp>().ok().or_else(civil) {
+        Some(instant) => instant.as_duration(),
+        None => text.parse::<Time>().ok()?.duration_since(Time::midnight()),
+    };
+    Some(since.as_secs_f64())
+}
