@@ -1,0 +1,80 @@
+//! Points stored column by column, ready for vector loads.
+
+use std::f64::consts::TAU;
+
+use crate::MAX_STATES;
+
+/// A periodic state takes two coordinates.
+pub(crate) const MAX_COORDINATES: usize = 2 * MAX_STATES;
+
+/// The points that a kernel is evaluated against. Make them with [`Kernel::centres`](crate::Kernel::centres).
+///
+/// They keep the user's units, so they serve every kernel with the same periods, and points far
+/// from the origin lose no precision.
+#[derive(Clone, Debug)]
+pub struct Centres {
+    periods: Vec<Option<f64>>,
+    columns: Vec<Vec<f64>>,
+}
+
+impl Centres {
+    pub(crate) fn new(periods: &[Option<f64>]) -> Self {
+        let coordinates = periods.len() + periods.iter().flatten().count();
+        Self { periods: periods.to_vec(), columns: vec![Vec::new(); coordinates] }
+    }
+
+    /// The number of points.
+    pub fn len(&self) -> usize {
+        self.columns[0].len()
+    }
+
+    /// Whether there are no points.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Appends a point.
+    pub fn push(&mut self, x: &[f64]) {
+        for (column, value) in self.columns.iter_mut().zip(embed(&self.periods, x)) {
+            column.push(value);
+        }
+    }
+
+    /// Removes a point, if there is one at `index`, and keeps the order of the rest.
+    pub fn remove(&mut self, index: usize) {
+        if index < self.len() {
+            for column in &mut self.columns {
+                column.remove(index);
+            }
+        }
+    }
+
+    /// Removes every point, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.columns.iter_mut().for_each(Vec::clear);
+    }
+
+    pub(crate) fn columns(&self) -> &[Vec<f64>] {
+        &self.columns
+    }
+}
+
+/// Puts each periodic state on a circle whose circumference is its period.
+#[inline]
+pub(crate) fn embed(periods: &[Option<f64>], x: &[f64]) -> [f64; MAX_COORDINATES] {
+    let mut coordinates = [0.0; MAX_COORDINATES];
+    let mut next = 0;
+    for (period, &value) in periods.iter().zip(x) {
+        if let Some(period) = period {
+            let radius = period / TAU;
+            let (sin, cos) = (value / radius).sin_cos();
+            coordinates[next] = radius * cos;
+            coordinates[next + 1] = radius * sin;
+            next += 2;
+        } else {
+            coordinates[next] = value;
+            next += 1;
+        }
+    }
+    coordinates
+}
