@@ -1,3 +1,44 @@
 //! The workspace's own tasks.
 
-fn main() {}
+#![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command reports by printing")]
+
+mod reproduce;
+mod tidy;
+
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+Commands:
+  tidy                                    Check the workspace's layout, dependencies and links
+  reproduce [NAME] [--out DIR] [--quick]  Regenerate the figures and tables";
+
+fn main() -> Result<ExitCode> {
+    let arguments: Vec<OsString> = env::args_os().skip(1).collect();
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    match arguments.as_slice() {
+        [command] if command == "tidy" => tidy::run(&root),
+        [command, rest @ ..] if command == "reproduce" => reproduce::run(&root, rest),
+        [flag] if flag == "--help" || flag == "-h" => {
+            println!("{USAGE}");
+            Ok(ExitCode::SUCCESS)
+        }
+        _ => {
+            eprintln!("{USAGE}");
+            Ok(ExitCode::from(2))
+        }
+    }
+}
+
+/// A cargo command for the workspace at `root`. It runs in the user's own folder.
+fn cargo(root: &Path, subcommand: &str) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.arg(subcommand).arg("--manifest-path").arg(root.join("Cargo.toml"));
+    command
+}
