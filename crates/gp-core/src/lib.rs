@@ -1,1 +1,28 @@
-//! Gaussian process regression for control-affine systems, dense or reduced-rank with a proven error.
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod factor;
+mod fit;
+mod holdout;
+mod joint;
+mod linalg;
+mod posterior;
+mod predict;
+mod prediction;
+mod prior;
+mod rows;
+mod spread;
+mod stored;
+mod update;
+
+pub use error::GpError;
+pub use factor::{MAX_DENSE_ROWS, Solver};
+pub use fit::{FitOptions, Progress, fit, unobserved};
+pub use holdout::HeldOut;
+pub use joint::Joint;
+pub use posterior::{ErrorBound, Posterior};
+pub use predict::Workspace;
+pub use prediction::{Prediction, Predictions};
+pub use prior::{Prior, Shape, Trend};
+pub use rows::Rows;
+pub use stored::{FORMAT_VERSION, StoredPosterior};

@@ -1,0 +1,117 @@
+//! Greedy pivoted Cholesky: which points a kernel's basis is built on.
+
+use faer::Mat;
+use kernels::Kernel;
+
+use crate::linalg::{self, column, column_mut, table, vectorised};
+
+/// The smallest share of a kernel's variance that can be told from rounding.
+const FINEST: f64 = 1e-14;
+
+/// How well a reduced-rank factor must match the kernel matrix, and at what cost.
+#[derive(Clone, Debug)]
+pub(crate) struct Goal {
+    /// The size allowed for tr(K − Q)/s_on². Zero asks for all that rounding permits.
+    pub(crate) truncation: f64,
+    pub(crate) max_rank: usize,
+    /// Points outside the data that also get pivots, row by row.
+    pub(crate) focus: Vec<f64>,
+    /// The share of the prior variance that may stay unexplained at those points.
+    pub(crate) focus_share: f64,
+}
+
+impl Goal {
+    /// The rank is worth having while it stays well under the rows, and a pass over them takes seconds.
+    pub(crate) fn new(truncation: f64, rows: usize) -> Self {
+        let affordable = (1e12 / rows.max(1) as f64).sqrt() as usize;
+        let max_rank = (rows * 2 / 5).min(affordable.clamp(256, 2048));
+        Self { truncation, max_rank, focus: Vec::new(), focus_share: 1.0 }
+    }
+
+    /// The share of `kernel`'s variance that may stay unexplained at a row, where `energy` is the sum
+    /// of the rows' squared weights and `noise` is this kernel's part of s_on².
+    pub(super) fn share(&self, kernel: &Kernel, energy: f64, noise: f64) -> f64 {
+        let wanted = self.truncation * noise / (energy * kernel.variance()).max(f64::MIN_POSITIVE);
+        wanted.clamp(FINEST, 0.5)
+    }
+}
+
+/// Pivots Z and the Cholesky factor of k(Z, Z).
+pub(super) struct Pivots {
+    pub(super) points: Vec<f64>,
+    pub(super) lower: Mat<f64>,
+}
+
+/// Takes the point with the most unexplained variance until none has more than its share: first
+/// among the goal's focus, then among `candidates`. Gives up if that would pass `max_rank`.
+pub(super) fn choose(
+    kernel: &Kernel,
+    goal: &Goal,
+    candidates: &[f64],
+    share: f64,
+    max_rank: usize,
+) -> Option<Pivots> {
+    let states = kernel.states();
+    let pool = [&goal.focus, candidates].concat();
+    let (count, focused) = (pool.len() / states, goal.focus.len() / states);
+    let centres = kernel.centres(&pool);
+    let mut unexplained = vec![kernel.variance(); count];
+    let (mut chosen, mut columns, mut at_pivot) = (Vec::new(), Vec::new(), Vec::new());
+    for (range, share) in [(0..focused, goal.focus_share), (focused..count, share)] {
+        loop {
+            let largest = maximum(&unexplained[range.clone()]);
+            if largest <= share * kernel.variance() {
+                break;
+            }
+            let progress = (largest / kernel.variance()).ln() / share.ln();
+            // The variance falls about geometrically after a plateau, so a slow start predicts failure.
+            if chosen.len() >= max_rank
+                || (focused == 0 && progress < chosen.len() as f64 / max_rank as f64 - 0.35)
+            {
+                return None;
+            }
+            let pivot = range.clone().find(|&point| unexplained[point] == largest)?;
+            at_pivot.clear();
+            at_pivot.extend(columns.iter().skip(pivot).step_by(count));
+            columns.resize(columns.len() + count, 0.0);
+            let (earlier, new) = columns.split_at_mut(chosen.len() * count);
+            kernel.row(&centres, &pool[pivot * states..][..states], new);
+            linalg::add_product(column_mut(new), -1.0, table(earlier, count), column(&at_pivot));
+            let scale = largest.sqrt().recip();
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (new, unexplained) in new.iter_mut().zip(&mut unexplained) {
+                        *new *= scale;
+                        *unexplained -= *new * *new;
+                    }
+                },
+            );
+            (new[pivot], unexplained[pivot]) = (largest.sqrt(), 0.0);
+            chosen.push(pivot);
+        }
+    }
+    let entry = |row: usize, column: usize| {
+        if column <= row { columns[column * count + chosen[row]] } else { 0.0 }
+    };
+    Some(Pivots {
+        points: chosen
+            .iter()
+            .flat_map(|&pivot| &pool[pivot * states..][..states])
+            .copied()
+            .collect(),
+        lower: Mat::from_fn(chosen.len(), chosen.len(), entry),
+    })
+}
+
+/// The largest value, or zero. Eight running maxima let the loop vectorise.
+fn maximum(values: &[f64]) -> f64 {
+    let (blocks, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for block in blocks {
+        for (lane, &value) in lanes.iter_mut().zip(block) {
+            *lane = if value > *lane { value } else { *lane };
+        }
+    }
+    lanes.iter().chain(rest).copied().fold(0.0, f64::max)
+}

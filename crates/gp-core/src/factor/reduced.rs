@@ -1,0 +1,391 @@
+//! The posterior under Q = Φ Φᵀ ≈ K, in the space of the features' weights.
+//!
+//! With A = I + ΦᵀΦ/s_on², the weights have mean A⁻¹Φᵀy/s_on² and covariance A⁻¹ (Rasmussen and
+//! Williams, *Gaussian Processes for Machine Learning*, section 2.1). What the features leave
+//! unexplained at a query keeps its prior variance. Rows pass through in tiles, so Φ is never held.
+
+use std::ops::Range;
+
+use faer::Mat;
+use kernels::Centres;
+use rayon::prelude::*;
+
+use super::basis::Basis;
+use super::pivots::{self, Goal};
+use super::projection::Points;
+use super::{Expansion, Part, Problem, Projection, Summary};
+use crate::Prior;
+use crate::linalg::{self, column, column_mut, dot, table, table_mut, vectorised};
+use crate::spread::spread;
+
+/// Rows per tile: small enough that a tile's features stay in cache.
+const TILE: usize = 128;
+/// Below this many rows the dense factor is as fast.
+const FEWEST_ROWS: usize = 48;
+/// How many rows are searched for pivots at first.
+const CANDIDATES: usize = 1024;
+/// How far past its goal the truncation may go, since most rows were never candidates.
+const LENIENCY: f64 = 3.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Reduced {
+    pub(super) bases: Vec<Basis>,
+    /// U, upper triangular, with U Uᵀ = A⁻¹.
+    pub(super) root: Mat<f64>,
+    /// Φᵀy/s_on².
+    moments: Vec<f64>,
+    /// yᵀy/s_on².
+    energy: f64,
+    /// The weights' mean.
+    pub(super) weights: Vec<f64>,
+    expansions: Vec<Expansion>,
+    summary: Summary,
+    /// For each component, the unexplained variance at which a new row needs new pivots.
+    limits: Vec<f64>,
+    /// Rounding builds up over removals, so they are counted.
+    removals: usize,
+    tile: Tile,
+}
+
+/// The rows of Φ for a few rows of data, with the targets as a last column.
+#[derive(Clone, Debug)]
+pub(super) struct Tile {
+    pub(super) centres: Centres,
+    pub(super) values: Vec<f64>,
+    /// For each component, each row's unexplained variance.
+    unexplained: Vec<Vec<f64>>,
+    inputs: Vec<f64>,
+    pub(super) scratch: Vec<f64>,
+}
+
+impl Tile {
+    pub(super) fn new(prior: &Prior) -> Self {
+        let (centres, unexplained) =
+            (prior.kernel_of(0).centres(&[]), vec![Vec::new(); prior.components()]);
+        Self { centres, unexplained, values: Vec::new(), inputs: Vec::new(), scratch: Vec::new() }
+    }
+
+    /// Returns the tile's part of tr(K − Q).
+    pub(super) fn fill(
+        &mut self,
+        Problem { prior, rows, residuals, .. }: Problem,
+        bases: &[Basis],
+        range: Range<usize>,
+    ) -> f64 {
+        let count = range.len();
+        let points = &rows.x()[range.start * rows.states()..range.end * rows.states()];
+        self.centres.clear();
+        points.chunks_exact(rows.states()).for_each(|point| self.centres.push(point));
+        self.values.resize(count * (rank(bases) + 1), 0.0);
+        let (mut rest, mut truncation) = (&mut self.values[..], 0.0);
+        for (basis, unexplained) in bases.iter().zip(&mut self.unexplained) {
+            let features;
+            (features, rest) = rest.split_at_mut(count * basis.len());
+            basis.features(prior, Points(points, &self.centres), features, &mut self.scratch);
+            unexplained.resize(count, 0.0);
+            basis.unexplained(prior, features, unexplained);
+            self.inputs.clear();
+            self.inputs.extend(range.clone().map(|row| rows.weight(row, basis.component)));
+            if basis.component > 0 {
+                linalg::scale_rows(features, &self.inputs);
+            }
+            let rounding = f64::EPSILON * prior.kernel_of(basis.component).variance();
+            truncation += unexplained
+                .iter()
+                .zip(&self.inputs)
+                .map(|(res, u)| u * u * (res.abs() + rounding))
+                .sum::<f64>();
+        }
+        rest.copy_from_slice(&residuals[range]);
+        truncation
+    }
+}
+
+fn rank(bases: &[Basis]) -> usize {
+    bases.iter().map(Basis::len).sum()
+}
+
+/// Runs `work` on shares of the tiles. The shares don't depend on the thread count, so sums repeat exactly.
+pub(super) fn over_tiles<T: Send>(
+    rows: usize,
+    rank: usize,
+    work: impl Fn(&mut dyn Iterator<Item = Range<usize>>) -> T + Sync,
+) -> Vec<T> {
+    let tiles = rows.div_ceil(TILE);
+    let shares = (tiles / 4).clamp(1, if rank > 512 { 4 } else { 32 });
+    let range = |tile: usize| tile * TILE..rows.min((tile + 1) * TILE);
+    (0..shares)
+        .into_par_iter()
+        .map(|share| work(&mut (share * tiles / shares..(share + 1) * tiles / shares).map(range)))
+        .collect()
+}
+
+/// What one pass over the rows gathers.
+struct Pass {
+    /// The lower triangle of [Φ y]ᵀ[Φ y].
+    gram: Mat<f64>,
+    truncation: f64,
+    /// The worst-explained row of each tile, with its unexplained variance over its limit.
+    strays: Vec<(f64, usize)>,
+}
+
+impl Pass {
+    fn new(problem: Problem, bases: &[Basis], limits: &[f64]) -> Option<Self> {
+        let size = rank(bases) + 1;
+        let shares = over_tiles(problem.rows.len(), size, |ranges| {
+            let mut pass =
+                Self { gram: Mat::zeros(size, size), truncation: 0.0, strays: Vec::new() };
+            let mut tile = Tile::new(problem.prior);
+            for range in ranges {
+                pass.truncation += tile.fill(problem, bases, range.clone());
+                linalg::add_gram(pass.gram.as_mut(), table(&tile.values, range.len()));
+                let excesses = tile.unexplained.iter().zip(limits).flat_map(|(rows, limit)| {
+                    rows.iter()
+                        .zip(range.clone())
+                        .filter(move |(res, _)| res.abs() > *limit)
+                        .map(move |(res, row)| (res.abs() / limit, row))
+                });
+                pass.strays.extend(excesses.max_by(|a, b| a.0.total_cmp(&b.0)));
+            }
+            pass
+        });
+        shares.into_iter().reduce(|mut total, share| {
+            total.gram += share.gram;
+            total.truncation += share.truncation;
+            total.strays.extend(share.strays);
+            total
+        })
+    }
+}
+
+impl Reduced {
+    /// The posterior at a rank that meets `goal`, if there is one.
+    pub(crate) fn new(problem: Problem, goal: &Goal) -> Option<Self> {
+        let Problem { prior, rows, .. } = problem;
+        if rows.len() < FEWEST_ROWS {
+            return None;
+        }
+        let (kernels, components) = (prior.kernel().components(), prior.components());
+        let energies: Vec<f64> = (0..components).map(|component| rows.energy(component)).collect();
+        let shares: Vec<f64> = kernels
+            .iter()
+            .zip(&energies)
+            .map(|(k, &energy)| goal.share(k, energy, problem.noise / components as f64))
+            .collect();
+        let limits: Vec<f64> =
+            kernels.iter().zip(&shares).map(|(k, share)| LENIENCY * share * k.variance()).collect();
+        let mut candidates =
+            problem.candidates.get_or_init(|| spread(rows.x(), rows.states(), CANDIDATES)).clone();
+        for _ in 0..6 {
+            let points = rows.select(candidates.iter().copied());
+            // A rank close to the number of candidates says only that there are too few of them.
+            let enough = if candidates.len() < rows.len() {
+                candidates.len().max(CANDIDATES) * 3 / 4
+            } else {
+                usize::MAX
+            };
+            let choose = |c: usize| {
+                pivots::choose(&kernels[c], goal, points.x(), shares[c], goal.max_rank)
+                    .map(|p| Basis::new(prior, c, p))
+            };
+            let bases: Vec<Basis> =
+                (0..components).into_par_iter().map(choose).collect::<Option<_>>()?;
+            if rank(&bases) > goal.max_rank {
+                return None;
+            }
+            if bases.iter().any(|basis| basis.centres.len() > enough) {
+                candidates = spread(rows.x(), rows.states(), 2 * candidates.len().max(CANDIDATES));
+                continue;
+            }
+            let mut pass = Pass::new(problem, &bases, &limits)?;
+            if pass.truncation <= dot(&limits, &energies) {
+                return Self::from_pass(problem, bases, pass, limits);
+            }
+            pass.strays.sort_by(|a, b| b.0.total_cmp(&a.0));
+            candidates.extend(pass.strays.iter().take(CANDIDATES).map(|stray| stray.1));
+        }
+        None
+    }
+
+    fn from_pass(
+        problem: Problem,
+        bases: Vec<Basis>,
+        pass: Pass,
+        limits: Vec<f64>,
+    ) -> Option<Self> {
+        let rank = rank(&bases);
+        let scaled = |row: usize, column: usize| pass.gram[(row, column)] / problem.noise;
+        let mut precision = Mat::from_fn(rank, rank, |row, column| {
+            scaled(row, column) + f64::from(u8::from(row == column))
+        });
+        linalg::cholesky(precision.as_mut()).ok()?;
+        let mut reduced = Self {
+            root: linalg::inverse_transpose(precision.as_ref()),
+            moments: (0..rank).map(|column| scaled(rank, column)).collect(),
+            energy: scaled(rank, rank),
+            weights: vec![0.0; rank],
+            expansions: vec![Expansion::default(); bases.len()],
+            summary: Summary { misfit: 0.0, truncation: pass.truncation },
+            // One row may be far worse than the average one without moving the total.
+            limits: limits.iter().map(|limit| 30.0 * limit).collect(),
+            removals: 0,
+            tile: Tile::new(problem.prior),
+            bases,
+        };
+        reduced.solve(problem.prior);
+        Some(reduced)
+    }
+
+    /// Brings the weights, the misfit and the expansions up to date with the root and the moments.
+    fn solve(&mut self, prior: &Prior) {
+        let whitened = &mut self.tile.scratch;
+        whitened.resize(self.weights.len(), 0.0);
+        linalg::multiply_upper(table_mut(whitened, 1), table(&self.moments, 1), self.root.as_ref());
+        linalg::multiply(column_mut(&mut self.weights), self.root.as_ref(), column(whitened));
+        self.summary.misfit =
+            (self.energy - dot(whitened, whitened)).max(dot(&self.weights, &self.weights));
+        let mut rest = &self.weights[..];
+        for (basis, expansion) in self.bases.iter().zip(&mut self.expansions) {
+            let own;
+            (own, rest) = rest.split_at(basis.len());
+            expansion.trend_sizes.clear();
+            expansion.trend_sizes.extend(
+                prior.trends_of(basis.component).zip(own).map(|(trend, weight)| trend.sd * weight),
+            );
+            expansion.weights.resize(basis.centres.len(), 0.0);
+            linalg::multiply(
+                column_mut(&mut expansion.weights),
+                basis.whitener.as_ref(),
+                column(&own[basis.trends..]),
+            );
+        }
+    }
+
+    pub(crate) fn rank(&self) -> usize {
+        self.weights.len()
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        self.summary
+    }
+
+    pub(crate) fn information(&self) -> f64 {
+        (0..self.rank()).map(|k| -2.0 * self.root[(k, k)].ln()).sum()
+    }
+
+    pub(crate) fn mean_norm(&self) -> f64 {
+        dot(&self.weights, &self.weights).sqrt()
+    }
+
+    pub(crate) fn expansion(&self, component: usize) -> (&Centres, &Expansion) {
+        (&self.bases[component].centres, &self.expansions[component])
+    }
+
+    /// res(x) for each point that was projected.
+    pub(crate) fn unexplained(
+        &self,
+        prior: &Prior,
+        component: usize,
+        projection: &Projection,
+        out: &mut [f64],
+    ) {
+        self.bases[component].unexplained(prior, &projection.parts[component].explained, out);
+    }
+
+    pub(crate) fn project(&self, prior: &Prior, points: &[f64], out: &mut Projection) {
+        let (count, mut offset) = (out.count, 0);
+        for (basis, part) in self.bases.iter().zip(&mut out.parts) {
+            let later = self.rank() - offset;
+            part.explained.resize(count * basis.len(), 0.0);
+            part.remaining.resize(count * later, 0.0);
+            basis.features(
+                prior,
+                Points(points, &out.centres),
+                &mut part.explained,
+                &mut out.scratch,
+            );
+            let features = table(&part.explained, count);
+            linalg::multiply(
+                column_mut(&mut part.shift),
+                features,
+                column(&self.weights[offset..][..basis.len()]),
+            );
+            linalg::multiply_upper(
+                table_mut(&mut part.remaining, count),
+                features,
+                self.root.submatrix(offset, offset, basis.len(), later),
+            );
+            offset += basis.len();
+        }
+    }
+
+    /// L⁻ᵀ (I − A⁻¹) φ(x), on the component's pivots.
+    pub(crate) fn explaining_weights(&self, component: usize, part: &Part) -> Vec<f64> {
+        let (basis, offset) = (&self.bases[component], rank(&self.bases[..component]));
+        let mut explained = part.explained.clone();
+        let root = self.root.submatrix(offset, offset, basis.len(), self.rank() - offset);
+        linalg::add_product(column_mut(&mut explained), -1.0, root, column(&part.remaining));
+        let mut weights = vec![0.0; basis.centres.len()];
+        linalg::multiply(
+            column_mut(&mut weights),
+            basis.whitener.as_ref(),
+            column(&explained[basis.trends..]),
+        );
+        weights
+    }
+
+    /// Takes in a row (`sign` 1) or gives it up (−1), in O(rank²). Returns false, unchanged, if the
+    /// factor must be built again instead.
+    pub(crate) fn update(&mut self, problem: Problem, row: usize, sign: f64) -> bool {
+        let rank = self.rank();
+        let truncation = self.tile.fill(problem, &self.bases, row..row + 1);
+        let Tile { values, unexplained, inputs: sums, scratch: whitened, .. } = &mut self.tile;
+        let scale = problem.noise.sqrt().recip();
+        values.iter_mut().for_each(|value| *value *= scale);
+        whitened.resize(rank, 0.0);
+        linalg::multiply_upper(
+            table_mut(whitened, 1),
+            table(&values[..rank], 1),
+            self.root.as_ref(),
+        );
+        let leverage = dot(whitened, whitened);
+        let stable = if sign > 0.0 {
+            leverage < 1e6
+                && unexplained.iter().zip(&self.limits).all(|(res, &limit)| res[0].abs() <= limit)
+        } else {
+            leverage < 0.99
+                && self.removals < problem.rows.len().max(1000)
+                && values[rank].powi(2) < 0.99 * self.energy
+        };
+        if !stable {
+            return false;
+        }
+        // A ± vvᵀ = U⁻ᵀ(I ± ppᵀ)U⁻¹ with p = Uᵀv, and the middle matrix has a Cholesky factor in closed
+        // form (Gill, Golub, Murray and Saunders, 1974).
+        sums.clear();
+        sums.resize(rank, 0.0);
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut before = 1.0;
+                for (k, &p) in whitened.iter().enumerate() {
+                    let after = before + sign * p * p;
+                    let (keep, pull) = (f64::sqrt(before / after), sign * p / before);
+                    for (entry, sum) in
+                        self.root.col_as_slice_mut(k)[..=k].iter_mut().zip(sums.iter_mut())
+                    {
+                        (*entry, *sum) = (keep * (*entry - pull * *sum), *sum + p * *entry);
+                    }
+                    before = after;
+                }
+            },
+        );
+        let target = sign * values[rank];
+        self.moments.iter_mut().zip(&*values).for_each(|(moment, value)| *moment += target * value);
+        self.energy += target * values[rank];
+        self.summary.truncation += if sign > 0.0 { truncation } else { 0.0 };
+        self.removals += usize::from(sign < 0.0);
+        self.solve(problem.prior);
+        true
+    }
+}

@@ -1,0 +1,223 @@
+//! Choosing hyperparameters from the data.
+
+mod minimise;
+mod space;
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use kernels::Profile;
+use numerics::StateFunction;
+use rayon::prelude::*;
+
+use crate::factor::{Factor, Goal, Problem, prior_trace, working_noise};
+use crate::spread::representative;
+use crate::{GpError, MAX_DENSE_ROWS, Posterior, Rows};
+use minimise::minimise;
+use space::Space;
+
+/// The rows on which every restart is tried.
+const SCOUTING_ROWS: usize = 256;
+/// The most rows, and the most rows × rank², on which the default fit refines its hyperparameters.
+const REFINING_ROWS: usize = 20_000;
+const REFINING_WORK: f64 = 4e7;
+/// The same limit where the rank doesn't drop.
+const DENSE_REFINING_ROWS: usize = 512;
+
+/// Called with the share of the work that is done, from any thread. `Break` stops the work.
+pub type Progress<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
+
+/// The [`Progress`] callback that does nothing.
+pub fn unobserved(_: f64) -> ControlFlow<()> {
+    ControlFlow::Continue(())
+}
+
+/// How [`fit`] chooses a model.
+#[derive(Clone, Debug)]
+pub struct FitOptions {
+    /// The profile of every kernel.
+    pub profile: Profile,
+    /// The period of each state, or `None`. Empty if no state has one.
+    pub periods: Vec<Option<f64>>,
+    /// The prior mean of f, then of each gⱼ. Empty for zeros.
+    pub means: Vec<Arc<dyn StateFunction>>,
+    /// The model of Lederer et al. (2020): one length scale per kernel, no trends, no floors, and the
+    /// likelihood's maximum on every row. That maximum can claim to know g exactly when the data says
+    /// nothing about it.
+    pub plain: bool,
+    /// States whose sign enters f as a trend, for Coulomb friction. Ignored by the plain model.
+    pub friction_states: Vec<usize>,
+    /// The least deviation that the noise may be given. Ignored by the plain model.
+    pub noise_floor: f64,
+    /// The most rows that are kept if the rank doesn't drop. The plain model keeps [`MAX_DENSE_ROWS`].
+    pub max_dense_rows: usize,
+    /// The number of starting points, up to 1,000.
+    pub restarts: usize,
+    /// Fixes the starting points.
+    pub seed: u64,
+}
+
+impl Default for FitOptions {
+    fn default() -> Self {
+        Self {
+            profile: Profile::default(),
+            periods: Vec::new(),
+            means: Vec::new(),
+            plain: false,
+            friction_states: Vec::new(),
+            noise_floor: 0.0,
+            max_dense_rows: 2000,
+            restarts: 4,
+            seed: 0,
+        }
+    }
+}
+
+/// Fits the hyperparameters by L-BFGS-B with analytic gradients, and conditions on the rows.
+///
+/// Unless the model is [plain](FitOptions::plain), each kernel has a length scale per state, each
+/// component has a constant trend, and the search leans towards wide bands: it maximises
+///
+/// log p(y) + log s_f + 2 Σⱼ log s_gⱼ − ½ Σ (log(lᵢ/(2 sdᵢ))/w)²,
+///
+/// where sdᵢ is the spread of state i, and w is 1 for f and 0.4 for g. The likelihood falls by about
+/// one per unit of log s for each feature that the data pins down. So where there is no evidence a
+/// deviation grows until there is, and it can't collapse to zero.
+pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Posterior, GpError> {
+    if rows.len() < 2 {
+        return Err(GpError::TooFewRows { rows: rows.len(), needed: 2 });
+    }
+    let space = Space::new(&rows, options)?;
+    let starts = space.starts(options.restarts.clamp(1, 1000), options.seed);
+    let evaluations = AtomicUsize::new(0);
+    // How many evaluations are needed isn't known, so the share approaches one without arriving.
+    let report = || {
+        let done = evaluations.fetch_add(1, Ordering::Relaxed) as f64;
+        if progress(done / (done + 25.0 * starts.len() as f64)).is_break() {
+            Err(GpError::Interrupted)
+        } else {
+            Ok(())
+        }
+    };
+
+    let scouting = representative(&rows, SCOUTING_ROWS);
+    let mut best =
+        Stage::new(&space, &scouting, scouting.len() == rows.len(), &report)?.search(&starts)?;
+    if scouting.len() < rows.len() {
+        let rank = Stage::new(&space, &scouting, false, &report)?.rank_at(&best[0]);
+        let count = match (options.plain, rank) {
+            (true, _) => rows.len(),
+            (false, Some(rank)) => ((REFINING_WORK / (rank * rank).max(1) as f64) as usize)
+                .clamp(DENSE_REFINING_ROWS, REFINING_ROWS),
+            (false, None) => DENSE_REFINING_ROWS,
+        };
+        let mut chosen = representative(&rows, count);
+        // Without a low rank, only a dense factor's worth of rows can be used.
+        let dense_limit = if options.plain { MAX_DENSE_ROWS } else { DENSE_REFINING_ROWS };
+        if chosen.len() > dense_limit
+            && Stage::new(&space, &chosen, true, &report)?.rank_at(&best[0]).is_none()
+        {
+            chosen = representative(&rows, dense_limit.min(MAX_DENSE_ROWS / 2));
+        }
+        best.truncate(if options.plain { 2 } else { 1 });
+        best = Stage::new(&space, &chosen, true, &report)?.search(&best)?;
+    }
+    let dense_limit = if options.plain {
+        MAX_DENSE_ROWS
+    } else {
+        options.max_dense_rows.clamp(16, MAX_DENSE_ROWS)
+    };
+    let posterior = Posterior::selecting(space.prior(&best[0])?, rows, dense_limit)?;
+    if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
+}
+
+/// A search on one set of rows.
+struct Stage<'a> {
+    space: &'a Space<'a>,
+    rows: &'a Rows,
+    residuals: Vec<f64>,
+    candidates: OnceLock<Vec<usize>>,
+    /// The error in the log likelihood that doesn't matter.
+    tolerance: f64,
+    report: &'a (dyn Fn() -> Result<(), GpError> + Sync),
+}
+
+impl<'a> Stage<'a> {
+    fn new(
+        space: &'a Space,
+        rows: &'a Rows,
+        last: bool,
+        report: &'a (dyn Fn() -> Result<(), GpError> + Sync),
+    ) -> Result<Self, GpError> {
+        let tolerance = if last && space.is_plain() { 1e-5 } else { 3e-3 };
+        Ok(Self {
+            space,
+            rows,
+            residuals: space.residuals(rows)?,
+            candidates: OnceLock::new(),
+            tolerance,
+            report,
+        })
+    }
+
+    fn with_factor<T>(
+        &self,
+        parameters: &[f64],
+        dense_limit: usize,
+        read: impl Fn(&Factor, Problem) -> T,
+    ) -> Result<T, GpError> {
+        let prior = self.space.prior(parameters)?;
+        let noise = working_noise(&prior, prior_trace(&prior, self.rows));
+        let problem = Problem {
+            prior: &prior,
+            rows: self.rows,
+            residuals: &self.residuals,
+            noise,
+            candidates: &self.candidates,
+        };
+        // The truncation's effects on the misfit and on the determinant mostly cancel.
+        let goal = Goal::new(30.0 * self.tolerance, self.rows.len());
+        Ok(read(&Factor::new(problem, &[goal], dense_limit)?, problem))
+    }
+
+    fn rank_at(&self, parameters: &[f64]) -> Option<usize> {
+        self.with_factor(parameters, 0, |factor, _| factor.size()).ok()
+    }
+
+    /// The distinct optima that are reached from `starts` and are nearly as good as the best, best first.
+    fn search(&self, starts: &[Vec<f64>]) -> Result<Vec<Vec<f64>>, GpError> {
+        // A probe that needs a dense factor is skipped where that would dwarf the rest of the search.
+        let cheap = self.rows.len() > 4 * DENSE_REFINING_ROWS && self.rank_at(&starts[0]).is_some();
+        let dense_limit = if cheap { 0 } else { MAX_DENSE_ROWS };
+        let cost = |parameters: &[f64]| {
+            (self.report)()?;
+            let read = |factor: &Factor, problem: Problem| {
+                (factor.log_likelihood(problem), factor.likelihood_gradient(problem))
+            };
+            Ok(self
+                .with_factor(parameters, dense_limit, read)
+                .ok()
+                .map(|(value, gradient)| self.space.cost(parameters, value, &gradient)))
+        };
+        let run = |start: &Vec<f64>| {
+            minimise(&cost, start, &self.space.ranges(self.rows.len()), self.tolerance)
+        };
+        // Large factorisations use the threads themselves.
+        let runs: Result<Vec<_>, GpError> =
+            if starts.len() > 1 && self.rows.len() <= 4 * DENSE_REFINING_ROWS {
+                starts.par_iter().map(run).collect()
+            } else {
+                starts.iter().map(run).collect()
+            };
+        let mut optima: Vec<(f64, Vec<f64>)> = runs?.into_iter().flatten().collect();
+        optima.sort_by(|a, b| a.0.total_cmp(&b.0));
+        optima.dedup_by(|next, kept| next.0 - kept.0 < 0.05);
+        let least = optima.first().ok_or(GpError::Singular)?.0;
+        Ok(optima
+            .into_iter()
+            .filter(|optimum| optimum.0 < least + 5.0)
+            .map(|optimum| optimum.1)
+            .collect())
+    }
+}

@@ -1,0 +1,195 @@
+//! The hyperparameters as a vector: logarithms of their ratios to the data's own scales.
+//!
+//! The search sees only these ratios, so its result doesn't depend on units.
+
+use std::f64::consts::TAU;
+
+use kernels::{ControlAffineKernel, Kernel};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::FitOptions;
+use super::minimise::Range;
+use crate::{GpError, Prior, Rows, Shape, Trend};
+
+/// A trend's prior deviation over the scale of its component: wide enough that the data decides.
+const TREND_WIDTH: f64 = 30.0;
+
+/// For each component log s and its log length scales, and last log s_on.
+pub(super) struct Space<'a> {
+    options: &'a FitOptions,
+    states: usize,
+    /// The typical size of f and of each gⱼ.
+    sizes: Vec<f64>,
+    /// The spread of each state. The plain model has one for all.
+    spreads: Vec<f64>,
+    trends: Vec<Trend>,
+}
+
+/// The root mean square, about the mean if `centred`. Constant values give their own size, or one.
+fn scale(values: impl Iterator<Item = f64> + Clone, centred: bool) -> f64 {
+    let count = values.clone().count() as f64;
+    let mean = values.clone().sum::<f64>() / count;
+    let centre = if centred { mean } else { 0.0 };
+    let rms = (values.map(|value| (value - centre).powi(2)).sum::<f64>() / count).sqrt();
+    [rms, mean.abs()]
+        .into_iter()
+        .find(|&size| size > 1e-13 * mean.abs() && size > 1e-60)
+        .unwrap_or(1.0)
+}
+
+impl<'a> Space<'a> {
+    pub(super) fn new(rows: &Rows, options: &'a FitOptions) -> Result<Self, GpError> {
+        let (states, plain) = (rows.states(), options.plain);
+        if !(0.0..=1e100).contains(&options.noise_floor) {
+            return Err(GpError::Deviation { name: "noise floor", value: options.noise_floor });
+        }
+        let mut spreads: Vec<f64> = (0..states)
+            .map(|state| scale(rows.x().iter().skip(state).step_by(states).copied(), true))
+            .collect();
+        for (spread, period) in spreads.iter_mut().zip(&options.periods) {
+            *spread = period.map_or(*spread, |period| spread.min(period / TAU));
+        }
+        if plain {
+            spreads = vec![scale(spreads.iter().copied(), false)];
+        }
+        let mut space = Self {
+            options,
+            states,
+            sizes: vec![1.0; rows.inputs() + 1],
+            spreads,
+            trends: Vec::new(),
+        };
+        let residuals = space.residuals(rows)?;
+        let (size, varying) =
+            (scale(residuals.iter().copied(), false), scale(residuals.iter().copied(), !plain));
+        // How much f + g·ū can differ from f: an input far from zero moves f's constant that far.
+        let mut offset = size;
+        for component in 1..=rows.inputs() {
+            let inputs = (0..rows.len()).map(|row| rows.weight(row, component));
+            space.sizes[component] = varying / scale(inputs.clone(), !plain);
+            offset = offset.max(space.sizes[component] * scale(inputs, false));
+        }
+        space.sizes[0] = varying;
+        if !plain {
+            let trend =
+                |component, shape, size: f64| Trend { component, shape, sd: TREND_WIDTH * size };
+            space.trends.push(trend(0, Shape::Constant, offset));
+            space.trends.extend(
+                (1..=rows.inputs())
+                    .map(|component| trend(component, Shape::Constant, space.sizes[component])),
+            );
+            space.trends.extend(
+                options
+                    .friction_states
+                    .iter()
+                    .map(|&state| trend(0, Shape::Sign(state), 0.1 * varying)),
+            );
+        }
+        space.residuals(rows)?;
+        Ok(space)
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.options.plain
+    }
+
+    fn per_component(&self) -> usize {
+        1 + self.spreads.len()
+    }
+
+    pub(super) fn residuals(&self, rows: &Rows) -> Result<Vec<f64>, GpError> {
+        self.prior(&vec![0.0; self.sizes.len() * self.per_component() + 1])?.residuals(rows)
+    }
+
+    pub(super) fn prior(&self, parameters: &[f64]) -> Result<Prior, GpError> {
+        let kernels =
+            parameters.chunks_exact(self.per_component()).zip(&self.sizes).map(|(logs, size)| {
+                let scales =
+                    logs[1..].iter().zip(&self.spreads).map(|(log, spread)| spread * log.exp());
+                Kernel::new(
+                    self.options.profile,
+                    size * logs[0].exp(),
+                    scales.cycle().take(self.states).collect(),
+                )?
+                .with_periods(&self.options.periods)
+            });
+        let mut kernels = kernels.collect::<Result<Vec<_>, _>>()?;
+        let kernel = ControlAffineKernel::new(kernels.remove(0), kernels)?;
+        let prior = Prior::new(kernel, self.sizes[0] * parameters[parameters.len() - 1].exp())?
+            .with_trends(self.trends.clone())?;
+        if self.options.means.is_empty() {
+            Ok(prior)
+        } else {
+            prior.with_means(self.options.means.clone())
+        }
+    }
+
+    /// Where each parameter may lie. The noise is known far better than the rest, as its stiffness says.
+    pub(super) fn ranges(&self, rows: usize) -> Vec<Range> {
+        let range = |lo: f64, hi: f64| Range { lo: lo.ln(), hi: hi.ln(), stiffness: 3.0 };
+        let (sd, length) = if self.is_plain() {
+            (range(1e-7, 1e3), range(3e-3, 1e3))
+        } else {
+            (range(1e-5, 1e2), range(1e-2, 1e2))
+        };
+        let component = std::iter::once(sd).chain(std::iter::repeat_n(length, self.spreads.len()));
+        let floor = if self.is_plain() {
+            1e-6
+        } else {
+            (self.options.noise_floor / self.sizes[0]).max(1e-3)
+        };
+        let noise = Range {
+            stiffness: (2.0 * rows as f64).sqrt().max(3.0),
+            ..range(floor, 2.0 * floor.max(1.0))
+        };
+        component.cycle().take(self.sizes.len() * self.per_component()).chain([noise]).collect()
+    }
+
+    /// Starting points. The first two are fixed, one smooth and one that can follow fine detail.
+    pub(super) fn starts(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let start = |index: usize| {
+            let mut jiggle =
+                |width: f64| if index < 2 { 0.0 } else { rng.random_range(-width..width) };
+            let mut parameters = Vec::new();
+            for component in 0..self.sizes.len() {
+                parameters.push(if component == 0 { 0.0 } else { -1.0 } + jiggle(1.5));
+                let length = if index == 1 && component == 0 { -1.2 } else { 0.5 };
+                parameters.extend((0..self.spreads.len()).map(|_| length + jiggle(1.0)));
+            }
+            parameters.push(-1.5 + jiggle(1.0));
+            parameters
+        };
+        (0..count).map(start).collect()
+    }
+
+    /// What is minimised, and its gradient, from the log likelihood and its gradient by state.
+    pub(super) fn cost(
+        &self,
+        parameters: &[f64],
+        likelihood: f64,
+        by_state: &[f64],
+    ) -> (f64, Vec<f64>) {
+        let (mut cost, mut gradient) = (-likelihood, Vec::with_capacity(parameters.len()));
+        let components = parameters
+            .chunks_exact(self.per_component())
+            .zip(by_state.chunks_exact(self.states + 1));
+        for (component, (logs, slopes)) in components.enumerate() {
+            if self.is_plain() {
+                gradient.extend([-slopes[0], -slopes[1..].iter().sum::<f64>()]);
+                continue;
+            }
+            let (lean, width) = if component == 0 { (1.0, 1.0) } else { (2.0, 0.4) };
+            cost -= lean * logs[0];
+            gradient.push(-slopes[0] - lean);
+            for (log, slope) in logs[1..].iter().zip(&slopes[1..]) {
+                let offset = (log - std::f64::consts::LN_2) / width;
+                cost += 0.5 * offset * offset;
+                gradient.push(offset / width - slope);
+            }
+        }
+        gradient.push(-by_state[by_state.len() - 1]);
+        (cost, gradient)
+    }
+}

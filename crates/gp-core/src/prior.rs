@@ -1,0 +1,163 @@
+//! What is believed before any data is seen.
+
+use std::sync::Arc;
+
+use kernels::{ControlAffineKernel, Kernel};
+use numerics::{Constant, StateFunction};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{check_finite, check_index, check_length};
+use crate::{GpError, Rows};
+
+/// The known form of a [`Trend`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    /// 1 everywhere.
+    Constant,
+    /// The sign of one state, counted from 0. On a velocity, this is Coulomb friction.
+    Sign(usize),
+}
+
+impl Shape {
+    #[inline]
+    pub(crate) fn value(self, x: &[f64]) -> f64 {
+        match self {
+            Self::Constant => 1.0,
+            Self::Sign(state) => f64::from(i8::from(x[state] > 0.0) - i8::from(x[state] < 0.0)),
+        }
+    }
+}
+
+/// A term b·h(x) of one component, with a known shape h and an unknown size b ~ N(0, sd²).
+///
+/// The posterior's covariances include what remains unknown about b.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trend {
+    /// 0 for f, j for gⱼ.
+    pub component: usize,
+    /// h.
+    pub shape: Shape,
+    /// The prior deviation of b.
+    pub sd: f64,
+}
+
+/// Independent Gaussian processes for f and each gⱼ, and the noise on the targets.
+#[derive(Clone, Debug)]
+pub struct Prior {
+    kernel: ControlAffineKernel,
+    noise_sd: f64,
+    means: Vec<Arc<dyn StateFunction>>,
+    trends: Vec<Trend>,
+}
+
+impl Prior {
+    /// A prior with zero means and no trends.
+    pub fn new(kernel: impl Into<ControlAffineKernel>, noise_sd: f64) -> Result<Self, GpError> {
+        check_deviation("noise's deviation", noise_sd)?;
+        let kernel = kernel.into();
+        let means =
+            vec![Arc::new(Constant(0.0)) as Arc<dyn StateFunction>; kernel.components().len()];
+        Ok(Self { kernel, noise_sd, means, trends: Vec::new() })
+    }
+
+    /// Sets the prior mean of f, then that of each gⱼ.
+    pub fn with_means(self, means: Vec<Arc<dyn StateFunction>>) -> Result<Self, GpError> {
+        check_length("prior means", self.components(), means.len())?;
+        Ok(Self { means, ..self })
+    }
+
+    /// Sets the trends, of which there may be 64.
+    pub fn with_trends(self, trends: Vec<Trend>) -> Result<Self, GpError> {
+        check_length("trends at the most", trends.len().min(64), trends.len())?;
+        for trend in &trends {
+            check_deviation("trend's deviation", trend.sd)?;
+            check_index("component", trend.component, self.components())?;
+            if let Shape::Sign(state) = trend.shape {
+                check_index("state", state, self.states())?;
+            }
+        }
+        Ok(Self { trends, ..self })
+    }
+
+    /// The kernels of f and each gⱼ.
+    pub fn kernel(&self) -> &ControlAffineKernel {
+        &self.kernel
+    }
+
+    /// The deviation of the noise on the targets.
+    pub fn noise_sd(&self) -> f64 {
+        self.noise_sd
+    }
+
+    /// The prior mean of f, then that of each gⱼ.
+    pub fn means(&self) -> &[Arc<dyn StateFunction>] {
+        &self.means
+    }
+
+    /// The trends.
+    pub fn trends(&self) -> &[Trend] {
+        &self.trends
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.kernel.states()
+    }
+
+    /// The number of unknown functions: f, and one g per input.
+    pub fn components(&self) -> usize {
+        self.means.len()
+    }
+
+    pub(crate) fn kernel_of(&self, component: usize) -> &Kernel {
+        &self.kernel.components()[component]
+    }
+
+    pub(crate) fn trends_of(&self, component: usize) -> impl Iterator<Item = &Trend> {
+        self.trends.iter().filter(move |trend| trend.component == component)
+    }
+
+    /// What `component`'s trends add to its covariance between `a` and `b`.
+    pub(crate) fn trend_covariance(&self, component: usize, a: &[f64], b: &[f64]) -> f64 {
+        self.trends_of(component)
+            .map(|trend| trend.sd * trend.sd * trend.shape.value(a) * trend.shape.value(b))
+            .sum()
+    }
+
+    /// The largest prior variance of `component`, trends included.
+    pub(crate) fn total_variance(&self, component: usize) -> f64 {
+        self.kernel_of(component).variance()
+            + self.trends_of(component).map(|trend| trend.sd * trend.sd).sum::<f64>()
+    }
+
+    /// The largest prior variance of f + Σⱼ gⱼ uⱼ.
+    pub(crate) fn variance_at(&self, u: &[f64]) -> f64 {
+        self.total_variance(0)
+            + u.iter().enumerate().map(|(j, u)| u * u * self.total_variance(j + 1)).sum::<f64>()
+    }
+
+    /// A target less its prior mean.
+    pub(crate) fn residual(
+        &self,
+        row: usize,
+        x: &[f64],
+        u: &[f64],
+        y: f64,
+    ) -> Result<f64, GpError> {
+        let forced: f64 = self.means[1..].iter().zip(u).map(|(g, u)| g.value(x) * u).sum();
+        let mean = self.means[0].value(x) + forced;
+        check_finite("prior mean", 1, row, &[mean])?;
+        Ok(y - mean)
+    }
+
+    pub(crate) fn residuals(&self, rows: &Rows) -> Result<Vec<f64>, GpError> {
+        check_length("states in a row", self.states(), rows.states())?;
+        check_length("inputs in a row", self.kernel.inputs(), rows.inputs())?;
+        rows.iter().enumerate().map(|(row, (x, u, y))| self.residual(row, x, u, y)).collect()
+    }
+}
+
+fn check_deviation(name: &'static str, value: f64) -> Result<(), GpError> {
+    if (0.0..=1e100).contains(&value) { Ok(()) } else { Err(GpError::Deviation { name, value }) }
+}

@@ -1,0 +1,115 @@
+//! Hyperparameters from data.
+
+use std::ops::ControlFlow;
+
+use gp_core::{FitOptions, GpError, Rows, fit, unobserved};
+use proptest::prelude::*;
+
+use crate::support::{constants, random_rows, rows_of};
+
+#[test]
+fn the_plain_fit_reaches_scipys_maximum() {
+    let options =
+        FitOptions { plain: true, means: constants(&[0.0, 20.0]), ..FitOptions::default() };
+    let posterior =
+        fit(rows_of(include_str!("../reference/samples.csv")), &options, &unobserved).unwrap();
+    assert!(
+        posterior.log_marginal_likelihood() > -758.788_92 - 1e-4,
+        "{}",
+        posterior.log_marginal_likelihood()
+    );
+}
+
+#[test]
+fn lack_of_evidence_widens_the_band_on_g() {
+    let rows = rows_of(include_str!("../reference/gain_collapse.csv"));
+    for means in [vec![], constants(&[0.0, 20.0])] {
+        let posterior =
+            fit(rows.clone(), &FitOptions { means, ..FitOptions::default() }, &unobserved).unwrap();
+        for ((x, ..), p) in rows.iter().zip(posterior.predict(rows.x()).unwrap().iter()) {
+            let truth = 20.0 + 10.0 * (x[1] / 4.0).sin();
+            assert!(
+                (p.mean(1) - truth).abs() < 3.0 * p.sd(1),
+                "{truth} is outside {} ± {}",
+                p.mean(1),
+                p.sd(1)
+            );
+        }
+    }
+}
+
+#[test]
+fn thirty_noisy_points_of_a_large_sine_give_the_sine() {
+    for (seed, plain) in (0..10).zip([true, false].into_iter().cycle()) {
+        let base = random_rows(30, 1, 1, 0.0, seed);
+        let x: Vec<f64> = base.x().iter().map(|x| 5.0 * x).collect();
+        let y = x.iter().zip(base.u()).map(|(x, noise)| 100.0 * x.sin() + 5.0 * noise).collect();
+        let posterior = fit(
+            Rows::new(1, 0, x, vec![], y).unwrap(),
+            &FitOptions { plain, ..FitOptions::default() },
+            &unobserved,
+        )
+        .unwrap();
+        assert!((1.0..4.0).contains(&posterior.prior().kernel().f().lengthscales()[0]));
+        assert!(
+            (posterior.predict(&[1.5]).unwrap().at(0).mean(0) - 100.0 * 1.5f64.sin()).abs() < 15.0
+        );
+    }
+}
+
+#[test]
+fn constant_targets_give_a_finite_fit() {
+    for (value, plain) in [(0.0, true), (0.0, false), (7.0, true), (7.0, false)] {
+        let base = random_rows(60, 2, 1, 0.0, 1);
+        let rows = Rows::new(2, 1, base.x().to_vec(), base.u().to_vec(), vec![value; 60]).unwrap();
+        let posterior =
+            fit(rows, &FitOptions { plain, ..FitOptions::default() }, &unobserved).unwrap();
+        assert!(posterior.log_marginal_likelihood().is_finite());
+        assert!((posterior.predict(&[0.1, 0.2]).unwrap().at(0).mean(0) - value).abs() < 1e-2);
+    }
+}
+
+#[test]
+fn held_out_rows_are_covered_as_often_as_claimed() {
+    let posterior =
+        fit(random_rows(3000, 2, 1, 0.2, 5), &FitOptions::default(), &unobserved).unwrap();
+    let held_out = posterior.held_out().unwrap();
+    assert!((held_out.rmse() - 0.2).abs() < 0.01 && (held_out.coverage() - 0.954).abs() < 0.015);
+}
+
+#[test]
+fn a_fit_is_the_same_on_any_number_of_threads() {
+    let on = |threads| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| {
+            fit(random_rows(1500, 2, 1, 0.2, 5), &FitOptions::default(), &unobserved)
+                .unwrap()
+                .log_marginal_likelihood()
+        })
+    };
+    assert_eq!(on(1), on(3));
+}
+
+#[test]
+fn a_fit_can_be_interrupted() {
+    let outcome =
+        fit(random_rows(50, 1, 1, 0.2, 5), &FitOptions::default(), &|_| ControlFlow::Break(()));
+    assert_eq!(outcome.unwrap_err(), GpError::Interrupted);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(8))]
+
+    #[test]
+    fn a_change_of_units_changes_no_result(seed in any::<u64>(), logs in [-8.0..8.0f64, -8.0..8.0, -8.0..8.0, -8.0..8.0]) {
+        let ([a, b, for_u, for_y], rows) = (logs.map(f64::exp), random_rows(300, 2, 1, 0.2, seed));
+        let times = |values: &[f64], factors: &[f64]| values.iter().zip(factors.iter().cycle()).map(|(v, f)| v * f).collect();
+        let scaled = Rows::new(2, 1, times(rows.x(), &[a, b]), times(rows.u(), &[for_u]), times(rows.y(), &[for_y])).unwrap();
+        let original = fit(rows, &FitOptions::default(), &unobserved).unwrap().predict(&[0.3, 1.4]).unwrap();
+        let scaled = fit(scaled, &FitOptions::default(), &unobserved).unwrap().predict(&[0.3 * a, 1.4 * b]).unwrap();
+        for (c, unit) in [for_y, for_y / for_u].into_iter().enumerate() {
+            prop_assert!((scaled.at(0).mean(c) / unit - original.at(0).mean(c)).abs() < 1e-4);
+            prop_assert!((scaled.at(0).sd(c) / unit - original.at(0).sd(c)).abs() < 1e-4);
+        }
+    }
+}

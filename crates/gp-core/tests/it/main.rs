@@ -1,0 +1,7 @@
+//! The posterior against a textbook solve and SciPy's values, its invariants, and hard inputs.
+
+mod fitting;
+mod hard_inputs;
+mod properties;
+mod reference;
+mod support;
