@@ -17,7 +17,7 @@ pub(crate) struct Variation {
 impl Variation {
     /// No change is larger than the range is wide, which is what makes a jump affordable.
     pub(crate) fn new(range: Interval, change: Interval) -> Self {
-        let size = change.magnitude().min((range - range).magnitude());
+        let size = change.magnitude().min((range - Interval::point(range.lo())).magnitude());
         Self { range, change: Interval::new(-size, size) }
     }
 

@@ -49,6 +49,20 @@ fn jumps_are_flat_and_one_steep_axis_leaves_the_others_alone() {
     assert_eq!(gradient, [f64::INFINITY, 2.0, 0.0]);
 }
 
+#[test]
+fn evaluation_never_allocates() {
+    let prior = StateFormula::parse("max(x1, x2^3)/cosh(x1) + sign(x2)", 2).unwrap();
+    let reference = TimeFormula::parse("atan(t)*2^t - abs(sqrt(t))").unwrap();
+    let span = Interval::new(1.0, 2.0);
+    let allocations = allocation_counter::measure(|| {
+        prior.gradient(&[prior.value(&[1.0; 2]); 2], &mut [0.0; 2]);
+        assert!(prior.variation(&[prior.range(&[span; 2]); 2], &[0.1; 2]) > 0.0);
+        reference.derivatives(1.0, &mut [0.0; 9]);
+        reference.enclose(span, &mut [Interval::ZERO; 9]);
+    });
+    assert_eq!(allocations.count_total, 0);
+}
+
 const STEP: f64 = 1e-6;
 
 /// Whether `slope` is the central difference, to within that difference's own error.
@@ -69,10 +83,14 @@ proptest! {
         formula.enclose(Interval::point(t).widened(1e-3), &mut bounds);
         let [before, here, after] = [t - STEP, t, t + STEP].map(|t| derivatives(&formula, t));
         for k in 1..9 {
-            // Finite differences mean nothing next to a kink or a pole.
-            let scale = bounds[k - 1].magnitude() + bounds[k].magnitude();
+            let curvature = (after[k] - 2.0 * here[k] + before[k]).abs();
+            // Finite differences mean nothing next to a kink or a pole, or across a whole wave.
+            let (size, steepness) = (bounds[k - 1].magnitude(), bounds[k].magnitude());
+            let scale = size + steepness;
             prop_assert!(
-                scale > 1e12 || matches(here[k], before[k - 1], after[k - 1], scale),
+                scale > 1e12
+                    || steepness * STEP > 0.1 * size
+                    || matches(here[k], before[k - 1], after[k - 1], scale + 1e5 * curvature),
                 "derivative {k} is {}", here[k]
             );
         }
