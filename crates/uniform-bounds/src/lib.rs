@@ -1,1 +1,15 @@
-//! Error bounds for Gaussian process regression that hold everywhere at once.
+#![doc = include_str!("../README.md")]
+
+mod calibration;
+mod error;
+mod joint;
+mod lattice;
+mod rkhs;
+mod separate;
+mod tails;
+
+pub use error::BandError;
+pub use joint::JointBand;
+pub use lattice::LatticeBand;
+pub use rkhs::RkhsBand;
+pub use separate::{Lipschitz, SeparateBands};

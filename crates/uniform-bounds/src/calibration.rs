@@ -1,0 +1,221 @@
+//! The quantile of the largest Mahalanobis norm over a set of nodes, from posterior samples.
+//!
+//! The samples come from the computed posterior. The exact one is no wider in any direction once
+//! scaled by its error bound, and the event is convex and symmetric, so by Anderson's inequality
+//! the quantile carries over.
+
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, MatMut, MatRef, Par};
+use gp_core::{Posterior, Prediction};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+
+use crate::{BandError, tails};
+
+/// The multiply-adds that one calibration may take: a few tenths of a second.
+const WORK: f64 = 8e9;
+/// The numbers that the joint posterior may hold.
+const MEMORY: f64 = 2e7;
+/// The share of a node's deviation that may be left to the union bound.
+const LEFTOVER: f64 = 0.004;
+/// Samples per task. Each batch has its own random stream.
+const BATCH: usize = 96;
+
+pub(crate) struct Calibration {
+    /// The chance that a plant passes the true quantile.
+    pub(crate) risk: f64,
+    /// The chance that the samples put it too low.
+    pub(crate) sampling_risk: f64,
+    /// The chance that what the samples leave out is larger than allowed for.
+    pub(crate) leftover_risk: f64,
+    pub(crate) seed: u64,
+}
+
+impl Calibration {
+    pub(crate) fn quantile(
+        &self,
+        posterior: &Posterior,
+        nodes: &[f64],
+    ) -> Result<Option<f64>, BandError> {
+        let components = posterior.prior().components();
+        let height = (nodes.len() / posterior.prior().states() * components) as f64;
+        let samples = (50.0 / self.risk).max(2000.0);
+        let size = posterior.rank().unwrap_or(posterior.rows().len()) as f64;
+        // A column of the factor is matrix–vector work, which runs several times slower.
+        let max_rank = (WORK / (height * (samples + 10.0 * size + 1000.0))).min(400.0) as usize;
+        if height == 0.0 || max_rank < 40 || height * size > MEMORY {
+            return Ok(None);
+        }
+        let (factor, leftover) = whitened_factor(posterior, nodes, max_rank)?;
+        let factor = MatRef::from_column_major_slice(
+            &factor,
+            height as usize,
+            factor.len() / height as usize,
+        );
+        let mut maxima = self.sample_maxima(factor, components, (samples as usize).div_ceil(BATCH));
+        maxima.sort_by(|a, b| b.total_cmp(a));
+        let unsampled = leftover
+            * (components as f64).sqrt()
+            * tails::normal((height / self.leftover_risk).ln());
+        Ok(self.confident_index(maxima.len()).map(|index| maxima[index] + unsampled))
+    }
+
+    fn sample_maxima(
+        &self,
+        factor: MatRef<'_, f64>,
+        components: usize,
+        batches: usize,
+    ) -> Vec<f64> {
+        let batch_maxima = |batch: usize| {
+            let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
+            rng.set_stream(batch as u64);
+            let normals =
+                Mat::<f64>::from_fn(BATCH, factor.ncols(), |_, _| rng.sample(StandardNormal));
+            let (mut largest, step) = ([0.0; BATCH], 128 * components);
+            let mut draws = vec![0.0; BATCH * step];
+            for first in (0..factor.nrows()).step_by(step) {
+                let rows = factor.subrows(first, step.min(factor.nrows() - first));
+                let draws = &mut draws[..BATCH * rows.nrows()];
+                matmul(
+                    MatMut::from_column_major_slice_mut(draws, BATCH, rows.nrows()),
+                    Accum::Replace,
+                    &normals,
+                    rows.transpose(),
+                    1.0,
+                    Par::Seq,
+                );
+                for node in draws.chunks_exact(BATCH * components) {
+                    let mut squared = [0.0; BATCH];
+                    for component in node.chunks_exact(BATCH) {
+                        squared
+                            .iter_mut()
+                            .zip(component)
+                            .for_each(|(sum, value)| *sum += value * value);
+                    }
+                    largest
+                        .iter_mut()
+                        .zip(squared)
+                        .for_each(|(most, next)| *most = if next > *most { next } else { *most });
+                }
+            }
+            largest.map(f64::sqrt)
+        };
+        (0..batches).into_par_iter().flat_map_iter(batch_maxima).collect()
+    }
+
+    /// The last index, largest first, whose sample is below the quantile with no more than the
+    /// sampling risk. That happens when no more than `index` samples pass the quantile, which is binomial.
+    fn confident_index(&self, samples: usize) -> Option<usize> {
+        let mut log_term = samples as f64 * (-self.risk).ln_1p();
+        let mut total = 0.0;
+        let safe = (0..samples).take_while(|&index| {
+            total += log_term.exp();
+            log_term += ((samples - index) as f64 / (index + 1) as f64 * self.risk
+                / (1.0 - self.risk))
+                .ln();
+            total <= self.sampling_risk
+        });
+        safe.last()
+    }
+}
+
+/// A pivoted Cholesky factor, column by column, of the nodes' covariance after each node is
+/// whitened, and the largest deviation that it leaves out.
+fn whitened_factor(
+    posterior: &Posterior,
+    nodes: &[f64],
+    max_rank: usize,
+) -> Result<(Vec<f64>, f64), BandError> {
+    let components = posterior.prior().components();
+    let whiteners: Vec<f64> = posterior
+        .predict_as_is(nodes)?
+        .iter()
+        .flat_map(|prediction| whitener(&prediction))
+        .collect();
+    let directions: Vec<&[f64]> = whiteners.chunks_exact(components).collect();
+    let height = directions.len();
+    let mut left: Vec<f64> = directions
+        .iter()
+        .map(|row| if row.iter().all(|&w| w == 0.0) { 0.0 } else { 1.0 })
+        .collect();
+    let (joint, mut raw, mut factor) = (posterior.joint(nodes)?, vec![0.0; height], Vec::new());
+    for rank in 0..max_rank {
+        let Some((pivot, &variance)) = left.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))
+        else {
+            break;
+        };
+        if variance <= LEFTOVER * LEFTOVER {
+            break;
+        }
+        joint.covariances(pivot / components, directions[pivot], &mut raw)?;
+        let at_node = |row: usize| &raw[row / components * components..][..components];
+        factor.extend(
+            (0..height).map(|row| {
+                directions[row].iter().zip(at_node(row)).map(|(w, c)| w * c).sum::<f64>()
+            }),
+        );
+        let (earlier, new) = factor.split_at_mut(rank * height);
+        let earlier = MatRef::from_column_major_slice(earlier, height, rank);
+        let at_pivot = earlier.row(pivot).transpose().to_owned();
+        matmul(
+            MatMut::from_column_major_slice_mut(new, height, 1),
+            Accum::Add,
+            earlier,
+            at_pivot.as_mat(),
+            -1.0,
+            Par::Seq,
+        );
+        new[pivot] = variance;
+        for (new, left) in new.iter_mut().zip(&mut left) {
+            *new /= variance.sqrt();
+            *left -= *new * *new;
+        }
+    }
+    // A negative variance is rounding, and counts as much as a positive one.
+    let leftover =
+        left.iter().map(|left| if left.is_nan() { 1.0 } else { left.abs() }).fold(0.0, f64::max);
+    Ok((factor, leftover.sqrt()))
+}
+
+/// The rows of a W with W Σ Wᵀ = I, by Gram–Schmidt. A component with no variance of its own gets zeros.
+fn whitener(prediction: &Prediction) -> Vec<f64> {
+    let size = prediction.means().len();
+    let form = |a: &[f64], b: &[f64]| {
+        (0..size * size)
+            .map(|k| a[k / size] * prediction.covariances()[k] * b[k % size])
+            .sum::<f64>()
+    };
+    let mut rows = vec![0.0; size * size];
+    for component in 0..size {
+        let (earlier, rest) = rows.split_at_mut(component * size);
+        let row = &mut rest[..size];
+        row[component] = 1.0;
+        for other in earlier.chunks_exact(size) {
+            let overlap = form(row, other);
+            row.iter_mut().zip(other).for_each(|(row, other)| *row -= overlap * other);
+        }
+        let variance = form(row, row);
+        row.iter_mut()
+            .for_each(|row| *row = if variance > 0.0 { *row / variance.sqrt() } else { 0.0 });
+    }
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_statistic_matches_scipys_binomial() {
+        let index = |risk, samples| {
+            Calibration { risk, sampling_risk: 4e-4, leftover_risk: 0.0, seed: 0 }
+                .confident_index(samples)
+        };
+        assert_eq!(
+            [index(0.0088, 5760), index(0.5, 2016), index(0.001, 100)],
+            [Some(28), Some(932), None]
+        );
+    }
+}

@@ -1,0 +1,98 @@
+//! The band on f + g·u over a box, by the union bound.
+
+use gp_core::{Posterior, Prediction, Shape};
+use numerics::Interval;
+
+use crate::error::check_delta;
+use crate::{BandError, tails};
+
+/// With probability 1 − δ under the posterior, for every x in a box and every u,
+///
+/// |Δ_f(x) + Σⱼ Δ_gⱼ(x) uⱼ| ≤ √β σ(x, u) + slack_f + Σⱼ |uⱼ| slack_gⱼ,
+///
+/// where Δ is the truth less the posterior mean. Data fixes f + g·u far better than either part, and
+/// σ includes their covariance, so this is much narrower than the sum of two separate bands.
+///
+/// At one point the squared Mahalanobis norm of Δ is χ² with m + 1 degrees of freedom, and β is its
+/// quantile over the nodes of a fine grid. Posterior increments vary no more than the prior's, so
+/// the slack carries the bound from the nodes to every point with no Lipschitz constant. The nodes
+/// are counted and never visited.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JointBand {
+    multiplier: f64,
+    slack: Vec<f64>,
+}
+
+impl JointBand {
+    /// The band over `domain`, which has one interval per state. The grid is chosen automatically.
+    pub fn new(posterior: &Posterior, domain: &[Interval], delta: f64) -> Result<Self, BandError> {
+        check_delta(delta)?;
+        let (prior, rows) = (posterior.prior(), posterior.rows());
+        if domain.len() != prior.states() || !domain.iter().all(|side| side.width().is_finite()) {
+            return Err(BandError::Domain(prior.states()));
+        }
+        let kernels = prior.kernel().components();
+        // A sign's two sides and its zero each need nodes of their own.
+        let jumps =
+            prior.trends().iter().filter(|trend| matches!(trend.shape, Shape::Sign(_))).count();
+        let with_reach = |reach: f64| {
+            let reaches = (0..domain.len()).map(|i| {
+                reach * kernels.iter().map(|k| k.lengthscales()[i]).fold(f64::INFINITY, f64::min)
+            });
+            let per_axis = reaches
+                .clone()
+                .zip(domain)
+                .map(|(reach, side)| (0.5 * side.width() / reach).ceil().max(1.0).ln());
+            let log_odds = per_axis.sum::<f64>() + jumps as f64 * 3f64.ln() - delta.ln();
+            let root_beta = tails::chi(kernels.len(), log_odds - 0.9f64.ln());
+            let chain = tails::chain(domain.len(), log_odds + (kernels.len() as f64 / 0.1).ln());
+            let step_sds = kernels.iter().map(|k| {
+                reaches.clone().enumerate().map(|(i, reach)| k.slope_sd(i) * reach).sum::<f64>()
+            });
+            Self {
+                multiplier: root_beta * posterior.error_bound().sd_factor,
+                slack: step_sds.map(|sd| (root_beta + chain) * sd).collect(),
+            }
+        };
+        // Tuned for where the data is best, since the slack matters most there.
+        let count = rows.len().max(1) as f64;
+        let inputs: Vec<f64> = (0..rows.inputs())
+            .map(|j| rows.iter().map(|(_, u, _)| u[j].abs()).sum::<f64>() / count)
+            .collect();
+        let best_sd = (prior.noise_sd() / count.sqrt()).max(1e-7 * kernels[0].sd());
+        let width = |band: &Self| band.multiplier * best_sd + weighted(&band.slack, &inputs);
+        let candidates = (4..40).map(|halvings| with_reach(0.5f64.powi(halvings)));
+        candidates
+            .min_by(|a, b| width(a).total_cmp(&width(b)))
+            .ok_or(BandError::Domain(prior.states()))
+    }
+
+    /// √β.
+    pub fn multiplier(&self) -> f64 {
+        self.multiplier
+    }
+
+    /// The slack of f, then of each gⱼ.
+    pub fn slack(&self) -> &[f64] {
+        &self.slack
+    }
+
+    /// The bound on the error in f + Σⱼ gⱼ uⱼ at a point of the domain.
+    pub fn half_width(&self, prediction: &Prediction, u: &[f64]) -> f64 {
+        self.multiplier * prediction.sd_at(u)
+            + weighted(&self.slack, u)
+            + weighted(prediction.mean_errors(), u)
+    }
+
+    /// The bound on the error in one component alone: 0 for f, j for gⱼ. It holds on the same event.
+    pub fn component_half_width(&self, prediction: &Prediction, component: usize) -> f64 {
+        self.multiplier * prediction.sd(component)
+            + self.slack[component]
+            + prediction.mean_errors()[component]
+    }
+}
+
+/// sizes₀ + Σⱼ |uⱼ| sizesⱼ.
+pub(crate) fn weighted(sizes: &[f64], u: &[f64]) -> f64 {
+    sizes[0] + sizes[1..].iter().zip(u).map(|(size, u)| size * u.abs()).sum::<f64>()
+}

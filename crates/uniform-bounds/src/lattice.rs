@@ -1,0 +1,111 @@
+//! The band on chosen cells of a lattice, whose slack is of second order in the spacing.
+
+use gp_core::Posterior;
+
+use crate::calibration::Calibration;
+use crate::error::check_delta;
+use crate::{BandError, RkhsBand, tails};
+
+/// How δ is spent. The split is the same with and without calibration, so either may be used.
+const ON_NODES: f64 = 0.88;
+const ON_SAMPLING: f64 = 0.04;
+const ON_LEFTOVER: f64 = 0.03;
+const ON_INTERPOLATION: f64 = 0.05;
+
+/// Counted, never visited: the points along each side of a cell at which interpolation is bounded directly.
+const SUBDIVISIONS: f64 = 3e4;
+
+/// A band on boxes whose corners are *nodes*. With probability 1 − δ, for every u:
+///
+/// - at every node, |Δ_f + Σⱼ Δ_gⱼ uⱼ| ≤ b σ(x, u) + e_f + Σⱼ |uⱼ| e_gⱼ, where b is the
+///   [`multiplier`](Self::multiplier) and e the prediction's [`mean_errors`](gp_core::Prediction::mean_errors);
+/// - in every box, each component of Δ is within its [`slack`](Self::slack) of the multilinear
+///   interpolation between the corners.
+///
+/// Δ is the truth less the mean that [`Posterior::predict_as_is`] gives. The boxes may depend on the
+/// data. There may be no more boxes than nodes, and none may straddle the jump of a trend.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LatticeBand {
+    multiplier: f64,
+    per_interpolation_sd: f64,
+    per_increment_sd: f64,
+}
+
+impl LatticeBand {
+    /// The band for any set of up to `nodes` nodes: b² is the χ² quantile at δ over their number.
+    pub fn union(posterior: &Posterior, nodes: usize, delta: f64) -> Result<Self, BandError> {
+        check_delta(delta)?;
+        let (prior, error) = (posterior.prior(), posterior.error_bound());
+        let log_odds = (nodes.max(1) as f64 / delta).ln();
+        // Half of this share goes to the subdivision's points, and half to the chain from them to all others.
+        let inside = log_odds
+            + prior.states() as f64 * SUBDIVISIONS.ln()
+            + (2.0 * prior.components() as f64 / ON_INTERPOLATION).ln();
+        Ok(Self {
+            multiplier: tails::chi(prior.components(), log_odds - ON_NODES.ln()) * error.sd_factor,
+            per_interpolation_sd: tails::normal(inside) + error.mean_shift,
+            per_increment_sd: tails::chain(prior.states(), inside) / SUBDIVISIONS,
+        })
+    }
+
+    /// The band for exactly these `nodes`, given row by row, or `None` if that would take too long.
+    ///
+    /// The union bound treats neighbouring nodes as independent. This draws joint posterior samples,
+    /// takes each one's largest Mahalanobis norm, and uses the order statistic that is an upper
+    /// confidence bound on their quantile. The risk of the sampling is part of δ. The nodes must
+    /// not depend on `seed`.
+    pub fn calibrated(
+        posterior: &Posterior,
+        nodes: &[f64],
+        delta: f64,
+        seed: u64,
+    ) -> Result<Option<Self>, BandError> {
+        let union = Self::union(posterior, nodes.len() / posterior.prior().states(), delta)?;
+        let calibration = Calibration {
+            risk: ON_NODES * delta,
+            sampling_risk: ON_SAMPLING * delta,
+            leftover_risk: ON_LEFTOVER * delta,
+            seed,
+        };
+        // The union's multiplier is never below the true quantile, so taking the smaller costs no risk.
+        let smaller =
+            |quantile: f64| union.multiplier.min(quantile * posterior.error_bound().sd_factor);
+        Ok(calibration
+            .quantile(posterior, nodes)?
+            .map(|quantile| Self { multiplier: smaller(quantile), ..union }))
+    }
+
+    /// The same statement under the assumptions of an [`RkhsBand`], for any nodes.
+    pub fn from_rkhs(posterior: &Posterior, band: &RkhsBand) -> Self {
+        let multiplier = band.multiplier();
+        Self {
+            multiplier,
+            per_interpolation_sd: multiplier + posterior.error_bound().mean_shift,
+            per_increment_sd: 0.0,
+        }
+    }
+
+    /// The same slack with another multiplier. It promises nothing unless a valid band is no wider.
+    pub fn with_trial_multiplier(self, multiplier: f64) -> Self {
+        Self { multiplier, ..self }
+    }
+
+    /// b.
+    pub fn multiplier(&self) -> f64 {
+        self.multiplier
+    }
+
+    /// For f and each gⱼ, the bound on the interpolation error in a box with sides `spacing`.
+    pub fn slack(&self, posterior: &Posterior, spacing: &[f64]) -> Vec<f64> {
+        let kernels = posterior.prior().kernel().components().iter();
+        let slacks = kernels.map(|kernel| {
+            // The error's increments are those of Δ and of its interpolant, each over half a subdivision.
+            let along = |(state, &side): (usize, &f64)| {
+                self.per_interpolation_sd * kernel.interpolation_sd(state, side)
+                    + self.per_increment_sd * kernel.slope_sd(state) * side
+            };
+            spacing.iter().take(kernel.states()).enumerate().map(along).sum()
+        });
+        slacks.collect()
+    }
+}

@@ -1,0 +1,109 @@
+//! Lemma 1 of the paper: a band on f and another on g.
+
+use gp_core::{GpError, Posterior, Prediction};
+use rayon::prelude::*;
+
+use crate::BandError;
+use crate::error::{check_delta, check_size};
+
+/// The Lipschitz constants that [`SeparateBands`] needs for one component.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lipschitz {
+    /// Of the true function.
+    pub truth: f64,
+    /// Of its posterior mean.
+    pub mean: f64,
+    /// Of its posterior variance.
+    pub variance: f64,
+}
+
+impl Lipschitz {
+    /// Estimates each component's constants as the paper does, by the steepest gradients at `points`.
+    ///
+    /// `truth` has the true functions' constants. A maximum over points is no proof.
+    pub fn estimate(
+        posterior: &Posterior,
+        points: &[f64],
+        truth: &[f64],
+    ) -> Result<Vec<Self>, BandError> {
+        let states = posterior.prior().states();
+        check_count(posterior, truth.len())?;
+        let gradients = points
+            .par_chunks(states)
+            .map(|x| Ok([posterior.mean_gradients(x)?, posterior.variance_gradients(x)?]));
+        let gradients: Vec<[Vec<f64>; 2]> = gradients.collect::<Result<_, GpError>>()?;
+        let steepest = |kind: usize, component: usize| {
+            let squared = gradients.iter().map(|at| {
+                at[kind][component * states..][..states].iter().map(|slope| slope * slope).sum()
+            });
+            squared.fold(0.0, f64::max).sqrt()
+        };
+        Ok(truth
+            .iter()
+            .enumerate()
+            .map(|(c, &truth)| Self { truth, mean: steepest(0, c), variance: steepest(1, c) })
+            .collect())
+    }
+}
+
+fn check_count(posterior: &Posterior, found: usize) -> Result<(), GpError> {
+    let expected = posterior.prior().components();
+    if found == expected {
+        Ok(())
+    } else {
+        Err(GpError::Length { what: "Lipschitz constants", expected, found })
+    }
+}
+
+/// For each component h, with probability 1 − δ, |h(x) − μ_h(x)| ≤ √β σ_h(x) + γ_h on a set of diameter r₀:
+///
+/// β = 2d log(1 + r₀/τ) − 2 log δ, and γ_h = (L_μ + L_h) τ + √(β L_σ² τ).
+///
+/// Source: Lederer, Capone, Umlauft and Hirche (2020), Lemma 1, equations (10) to (18).
+#[derive(Clone, Debug, PartialEq)]
+pub struct SeparateBands {
+    beta: f64,
+    gammas: Vec<f64>,
+}
+
+impl SeparateBands {
+    /// The bands for a set of the given `diameter` and a grid constant `tau`, with one entry of
+    /// `constants` for f and one for each gⱼ.
+    pub fn new(
+        posterior: &Posterior,
+        diameter: f64,
+        tau: f64,
+        delta: f64,
+        constants: &[Lipschitz],
+    ) -> Result<Self, BandError> {
+        check_delta(delta)?;
+        check_size("diameter", diameter)?;
+        check_count(posterior, constants.len())?;
+        if !(tau > 0.0 && tau.is_finite()) {
+            return Err(BandError::Value { name: "grid constant", value: tau });
+        }
+        constants
+            .iter()
+            .flat_map(|l| [l.truth, l.mean, l.variance])
+            .try_for_each(|l| check_size("Lipschitz constant", l))?;
+        let beta =
+            2.0 * posterior.prior().states() as f64 * (diameter / tau).ln_1p() - 2.0 * delta.ln();
+        let gamma = |l: &Lipschitz| (l.mean + l.truth) * tau + (beta * l.variance * tau).sqrt();
+        Ok(Self { beta, gammas: constants.iter().map(gamma).collect() })
+    }
+
+    /// β.
+    pub fn beta(&self) -> f64 {
+        self.beta
+    }
+
+    /// γ of f, then of each gⱼ.
+    pub fn gammas(&self) -> &[f64] {
+        &self.gammas
+    }
+
+    /// √β σ + γ for one component: 0 for f, j for gⱼ.
+    pub fn half_width(&self, prediction: &Prediction, component: usize) -> f64 {
+        self.beta.sqrt() * prediction.sd(component) + self.gammas[component]
+    }
+}
