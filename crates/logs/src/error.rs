@@ -77,7 +77,7 @@ pub enum DataError {
     OutOfRange { what: &'static str, value: f64, allowed: String },
     #[error("{source_name}: expected {expected} {what}, but found {found}")]
     Shape { source_name: String, what: &'static str, expected: usize, found: usize },
-    #[error("{source_name}, row {row}: {what} {column} is not a finite number")]
+    #[error("{source_name}, row {row}: {what} {column} is not a finite number below 1e60")]
     NotFinite { source_name: String, what: &'static str, row: usize, column: usize },
     #[error(
         "{run}: the time stamps repeat or run backwards in {stalls} of {rows} rows: \
@@ -100,6 +100,22 @@ impl DataError {
         allowed: impl Into<String>,
     ) -> Result<(), Self> {
         if holds { Ok(()) } else { Err(Self::OutOfRange { what, value, allowed: allowed.into() }) }
+    }
+
+    /// Passes if a row-major matrix is finite, and small enough for sums of squares to be so too.
+    /// `first_column` is the number that its first column is reported by.
+    pub(crate) fn require_finite(
+        source_name: &str,
+        what: &'static str,
+        values: &[f64],
+        (first_column, width): (usize, usize),
+    ) -> Result<(), Self> {
+        const LARGEST: f64 = 1e60;
+        let Some(at) = values.iter().position(|value| !(-LARGEST..LARGEST).contains(value)) else {
+            return Ok(());
+        };
+        let (row, column) = (at / width + 1, at % width + first_column);
+        Err(Self::NotFinite { source_name: source_name.into(), what, row, column })
     }
 
     pub(crate) fn require_count(

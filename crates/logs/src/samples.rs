@@ -66,15 +66,7 @@ impl Samples {
         for (what, count, width, values) in parts {
             require_width(count, width)?;
             DataError::require_count("samples", "values", self.rows() * width, values.len())?;
-            if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-                let (row, column) = (at / width + 1, at % width + 1);
-                return Err(DataError::NotFinite {
-                    source_name: "samples".into(),
-                    what,
-                    row,
-                    column,
-                });
-            }
+            DataError::require_finite("samples", what, values, (1, width))?;
         }
         DataError::require(
             self.state_count.is_multiple_of(self.chains),

@@ -4,7 +4,7 @@ mod regression;
 mod span;
 mod terms;
 
-pub(crate) use regression::Regression;
+pub(crate) use regression::{Regression, linear_slopes};
 pub(crate) use span::{centred, dot, square};
 
 use crate::samples::periods_per_chain;

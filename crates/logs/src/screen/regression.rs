@@ -32,12 +32,10 @@ impl Regression {
         }
     }
 
-    /// The geometric mean, over chains, of the share of the target's variance left unexplained.
-    pub(crate) fn unexplained(&self, inputs: &[Vec<f64>], varying_gain: bool) -> f64 {
+    /// For each chain, the share of its target's variance that is left unexplained.
+    pub(crate) fn unexplained(&self, inputs: &[Vec<f64>], varying_gain: bool) -> Vec<f64> {
         let span = self.span(inputs, varying_gain);
-        let log_shares =
-            self.targets.iter().map(|target| share_left(&span, target).max(1e-30).ln());
-        (log_shares.sum::<f64>() / self.targets.len() as f64).exp()
+        self.targets.iter().map(|target| share_left(&span, target)).collect()
     }
 
     /// Whether the data calls for a G that varies with the state.
@@ -118,8 +116,18 @@ impl Regression {
     }
 }
 
-fn others(inputs: &[Vec<f64>], left_out: usize) -> impl Iterator<Item = Vec<f64>> {
-    (0..inputs.len()).filter(move |&input| input != left_out).map(|input| centred(&inputs[input]))
+/// The coefficients of `states` in a linear regression of `target` on them and the inputs.
+pub(crate) fn linear_slopes(states: &[Vec<f64>], inputs: &[Vec<f64>], target: &[f64]) -> Vec<f64> {
+    let shared = Span::default().with(inputs.iter().map(|input| centred(input)));
+    let target = centred(target);
+    let slope = |k: usize| {
+        shared.extension().with(others(states, k)).coefficient(&centred(&states[k]), &target).0
+    };
+    (0..states.len()).map(slope).collect()
+}
+
+fn others(columns: &[Vec<f64>], left_out: usize) -> impl Iterator<Item = Vec<f64>> {
+    (0..columns.len()).filter(move |&k| k != left_out).map(|k| centred(&columns[k]))
 }
 
 fn share_left(span: &Span, centred: &[f64]) -> f64 {

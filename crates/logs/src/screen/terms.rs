@@ -6,8 +6,8 @@ use super::span::{Span, centred, dot, square};
 use super::{Columns, evenly};
 use crate::scalar::{minimise, range};
 
-/// Bounds the cost with many states: a cubic in eight has 165 terms.
-const MAX_TERMS: usize = 170;
+/// Bounds the cost with many states: a two-link arm's quartic has 210 terms.
+const MAX_TERMS: usize = 210;
 const ROWS_PER_TERM: usize = 4;
 /// The search for an unstated period covers up to this many turns, in quarter turns.
 const MAX_TURNS: usize = 32;
@@ -20,14 +20,21 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    /// A cubic in the standardised states, where an angle enters as its sine and cosine.
+    /// A polynomial in the standardised states, where an angle enters as its sine and cosine.
     /// The degree is lower if the rows are too few for it.
     pub(super) fn new(data: &Columns, periods: &[Option<f64>]) -> Self {
         let (mut features, mut gain, mut powers) = (Vec::new(), Vec::new(), Vec::new());
+        // Coupled chains multiply their forces by an inverse inertia, which a cubic can't follow.
+        let coupled = data.targets.len() > 1;
+        let degree = if coupled { 4 } else { 3 };
+        let as_angles = count(data.states.len() + data.targets.len(), degree) <= room(data.rows());
         for (chain, states) in data.states.chunks(data.order()).enumerate() {
             let position = standardised(&states[0]);
             let found = || hidden_period(data, chain, periods);
-            let shape = match periods[chain].or_else(found) {
+            // Half a turn over the range follows a joint's products of sines better than powers do.
+            let half_turn =
+                Some(2.0 * range(&states[0])).filter(|&p| coupled && as_angles && p > 0.0);
+            let shape = match periods[chain].or_else(found).or(half_turn) {
                 Some(period) => circle(&states[0], period).map(|c| standardised(&c)).to_vec(),
                 None => vec![position.clone()],
             };
@@ -39,10 +46,10 @@ impl Terms {
             features.extend(shape);
             features.extend(states[1..].iter().map(|state| standardised(state)));
         }
-        let mut drift = polynomial(&features, data.rows());
+        let mut drift = polynomial(&features, degree, data.rows());
         drift.extend(powers);
-        let room = (data.rows() / (4 * ROWS_PER_TERM)).min(MAX_TERMS / 4) / data.inputs.len();
-        let degree = (0..=2).rev().find(|&degree| count(gain.len(), degree) <= room).unwrap_or(0);
+        let most = room(data.rows()) / (3 * data.inputs.len());
+        let degree = (0..=2).rev().find(|&degree| count(gain.len(), degree) <= most).unwrap_or(0);
         let gain = monomials(&gain, degree, data.rows());
         Self { drift, gain: gain.iter().skip(1).map(|term| centred(term)).collect() }
     }
@@ -72,9 +79,15 @@ fn count(features: usize, degree: usize) -> usize {
     (1..=degree).fold(1, |count, k| count * (features + k) / k)
 }
 
-fn polynomial(features: &[Vec<f64>], rows: usize) -> Vec<Vec<f64>> {
-    let room = (rows / ROWS_PER_TERM).min(MAX_TERMS);
-    let degree = (2..=3).rev().find(|&degree| count(features.len(), degree) <= room).unwrap_or(1);
+fn room(rows: usize) -> usize {
+    (rows / ROWS_PER_TERM).min(MAX_TERMS)
+}
+
+fn polynomial(features: &[Vec<f64>], highest: usize, rows: usize) -> Vec<Vec<f64>> {
+    let degree = (2..=highest)
+        .rev()
+        .find(|&degree| count(features.len(), degree) <= room(rows))
+        .unwrap_or(1);
     monomials(features, degree, rows)
 }
 

@@ -1,7 +1,7 @@
 //! The filter's cutoff, chosen from the data. It is held as a stride: the samples in half its period.
 
 use super::delay::{Alignment, align};
-use super::filter::{Taps, white_noise_variance};
+use super::filter::Taps;
 use super::grid::Grid;
 use super::rows::Rows;
 use crate::Refusal;
@@ -36,6 +36,10 @@ pub(super) fn choose(
             break;
         }
         let alignment = align(&rows, delay);
+        // A cutoff that filters the excitation away explains the rest trivially.
+        if tried.first().is_some_and(|(_, top)| alignment.input_effect < 0.7 * top.input_effect) {
+            break;
+        }
         let done = alignment.unexplained < WELL_EXPLAINED;
         tried.push((rows.stride, alignment));
         if done {
@@ -60,17 +64,14 @@ fn ladder(grid: &Grid, order: usize, delay: f64) -> Vec<Rows<'_>> {
 /// is none, not far from the smallest share.
 fn first_quiet(ladder: &[Rows]) -> usize {
     let Rows { grid, order, .. } = ladder[0];
-    let noise_of = |chain: usize| {
-        let signals: Vec<_> = grid.segments.iter().map(|s| &s.positions[chain][..]).collect();
-        white_noise_variance(&signals) * grid.period_s.powi(-2 * order as i32)
-    };
-    let noise: Vec<f64> = (0..grid.periods.len()).map(noise_of).collect();
+    let (noise, scale) = (&grid.noise, grid.period_s.powi(-(order as i32)));
     // Noise climbs more steeply with the cutoff at higher orders, so less is gained by admitting it.
     let allowed = 0.04 / (order * order) as f64;
     let mut shares = Vec::new();
     for rows in ladder {
         let rows = rows.at_most(PROBE_ROWS);
-        let gain = Taps::derivative(rows.stride, order).noise_gain() * rows.len() as f64;
+        let gain =
+            Taps::noise_gain(&[(scale, &Taps::derivative(rows.stride, order))]) * rows.len() as f64;
         let share = |chain| gain * noise[chain] / square(&centred(&rows.derivative(chain, order)));
         let worst = (0..noise.len()).map(share).fold(0.0, f64::max);
         if worst <= allowed {

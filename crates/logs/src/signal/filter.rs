@@ -50,9 +50,15 @@ impl Taps {
         ((-self.first).max(0) as usize, last.max(0) as usize)
     }
 
-    /// The variance that unit white noise has after this filter.
-    pub(super) fn noise_gain(&self) -> f64 {
-        dot(&self.weights, &self.weights)
+    /// The variance that unit white noise has after a weighted sum of centred filters.
+    pub(super) fn noise_gain(terms: &[(f64, &Self)]) -> f64 {
+        let longest = terms.iter().map(|(_, taps)| taps.weights.len()).max().unwrap_or(0);
+        let mut total = vec![0.0; longest];
+        for (factor, taps) in terms {
+            let part = &mut total[(longest - taps.weights.len()) / 2..];
+            part.iter_mut().zip(&taps.weights).for_each(|(sum, weight)| *sum += factor * weight);
+        }
+        dot(&total, &total)
     }
 
     /// The output at `row`. Past its ends, the signal is taken to hold its end values.
@@ -72,10 +78,11 @@ impl Taps {
     }
 }
 
-/// The variance of white noise that would explain the signals' content near the Nyquist frequency.
-pub(super) fn white_noise_variance(signals: &[&[f64]]) -> f64 {
+/// The variance of white noise that would explain the signal's content near the Nyquist frequency.
+pub(super) fn white_noise_variance(signal: &[f64]) -> f64 {
     const EIGHTH_DIFFERENCE: [f64; 9] = [1.0, -8.0, 28.0, -56.0, 70.0, -56.0, 28.0, -8.0, 1.0];
-    let (sum, count) = (signals.iter().flat_map(|signal| signal.windows(9)))
+    let (sum, count) = signal
+        .windows(9)
         .map(|window| dot(window, &EIGHTH_DIFFERENCE))
         .fold((0.0, 0.0_f64), |(sum, count), value| (sum + value * value, count + 1.0));
     sum / count.max(1.0) / dot(&EIGHTH_DIFFERENCE, &EIGHTH_DIFFERENCE)

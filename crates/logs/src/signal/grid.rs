@@ -1,7 +1,9 @@
 //! From runs to stretches of evenly spaced, unwrapped samples.
 
-use super::{Clock, Run, angles, filter};
+use super::filter::white_noise_variance;
+use super::{Clock, Run, angles};
 use crate::scalar::range;
+use crate::screen::square;
 use crate::{DataError, Refusal};
 
 /// A step longer than this many periods is a gap. One lost sample is bridged; two are not.
@@ -25,6 +27,8 @@ pub(super) struct Grid {
     pub(super) segments: Vec<Segment>,
     /// The period of each position that is an angle.
     pub(super) periods: Vec<Option<f64>>,
+    /// The variance of each position's sensor noise.
+    pub(super) noise: Vec<f64>,
 }
 
 impl Grid {
@@ -32,6 +36,8 @@ impl Grid {
         let (mut segments, mut period_s) = (Vec::new(), 0.0_f64);
         for (index, run) in runs.iter().enumerate() {
             let (stretches, period) = split_at_gaps(run)?;
+            let valid = stretches.is_empty() || (1e-12..=1e12).contains(&period);
+            DataError::require(valid, "the sampling period", period, "from 1e-12 to 1e12 s")?;
             period_s = period_s.max(period);
             segments.extend(stretches.into_iter().map(|rows| Segment::new(index, run, rows)));
         }
@@ -51,10 +57,14 @@ impl Grid {
                 }
             }
         }
+        let mut noise = vec![0.0; periods.len()];
+        let total = segments.iter().map(Segment::len).sum::<usize>() as f64;
         for segment in &mut segments {
-            segment.resample(&runs[segment.run].clock, period_s);
+            let weight = segment.len() as f64 / total;
+            let own = segment.resample(&runs[segment.run].clock, period_s);
+            noise.iter_mut().zip(own).for_each(|(noise, own)| *noise += weight * own);
         }
-        Ok(Self { period_s, segments, periods })
+        Ok(Self { period_s, segments, periods, noise })
     }
 
     pub(super) fn longest(&self) -> usize {
@@ -123,27 +133,34 @@ impl Segment {
         self.positions[0].len()
     }
 
-    fn resample(&mut self, clock: &Clock, period_s: f64) {
+    /// Puts the values on the grid, and returns the variance of each position's sensor noise.
+    fn resample(&mut self, clock: &Clock, period_s: f64) -> Vec<f64> {
+        let as_logged: Vec<f64> = self.positions.iter().map(|q| white_noise_variance(q)).collect();
         let rows = std::mem::take(&mut self.rows);
         let times: Vec<f64> =
             rows.iter().map(|&row| (clock.at(row) - self.start_s) / period_s).collect();
         if times.iter().enumerate().all(|(k, time)| (time - k as f64).abs() < ON_GRID) {
-            return;
+            return as_logged;
         }
         let positions: Vec<_> = self.positions.iter().map(|q| interpolate(&times, q)).collect();
 
+        // Interpolation dulls the highest frequencies, where the noise is measured.
+        let zigzag: Vec<f64> =
+            (0..times.len()).map(|k| if k % 2 == 0 { 1.0 } else { -1.0 }).collect();
+        let zigzag = interpolate(&times, &zigzag);
+        let kept = (square(&zigzag) / zigzag.len() as f64).max(0.25);
+        let noise: Vec<f64> = positions.iter().map(|q| white_noise_variance(q) / kept).collect();
+
         // Often the sampling is even and only the stamps jitter. Believing them would add noise.
         let even_rate = (times[times.len() - 1] / (times.len() - 1) as f64 - 1.0).abs() < 2e-3;
-        let rougher = |(new, old): (&Vec<f64>, &Vec<f64>)| {
-            filter::white_noise_variance(&[new]) >= 0.5 * filter::white_noise_variance(&[old])
-        };
-        if even_rate && positions.iter().zip(&self.positions).all(rougher) {
-            return;
+        if even_rate && noise.iter().zip(&as_logged).all(|(new, old)| new > &(1.5 * old)) {
+            return as_logged;
         }
         self.positions = positions;
         for input in &mut self.inputs {
             *input = mean_over_each_period(&times, input);
         }
+        noise
     }
 }
 

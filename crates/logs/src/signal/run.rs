@@ -71,11 +71,7 @@ impl Run {
         DataError::require_count(&self.name, "inputs", inputs, self.inputs.len())?;
         let stamps = match &self.clock {
             Clock::Stamps(stamps) => std::slice::from_ref(stamps),
-            &Clock::Period(period) => {
-                let valid = period > 0.0 && period.is_finite();
-                DataError::require(valid, "the sampling period", period, "positive")?;
-                &[]
-            }
+            Clock::Period(_) => &[],
         };
         for (what, columns) in
             [("position", &*self.positions), ("input", &self.inputs), ("time", stamps)]
@@ -87,10 +83,7 @@ impl Run {
                     self.rows(),
                     values.len(),
                 )?;
-                if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-                    let source_name = self.name.clone();
-                    return Err(DataError::NotFinite { source_name, what, row: at + 1, column });
-                }
+                DataError::require_finite(&self.name, what, values, (column, 1))?;
             }
         }
         Ok(())

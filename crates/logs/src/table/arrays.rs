@@ -54,11 +54,12 @@ pub(super) struct Arrays {
 
 impl Arrays {
     /// Adds a vector as one column, or a matrix as the columns `name.1`, `name.2` and so on, with
-    /// time along its longer side. `element` takes an index in which the last axis runs fastest.
+    /// time along its longer side. `element` takes an index in the order of storage.
     pub(super) fn add(
         &mut self,
         name: &str,
         shape: &[usize],
+        column_major: bool,
         element: impl Fn(usize) -> f64,
     ) -> Result<(), Failure> {
         let count = element_count(shape)?;
@@ -66,8 +67,10 @@ impl Arrays {
         let (width, row_stride, column_stride) = match sides[..] {
             _ if count == 0 => return self.add_other(name),
             [] | [_] => (1, 1, 0),
-            [tall, wide] if tall >= wide => (wide, wide, 1),
-            [tall, wide] => (tall, 1, wide),
+            [rows, columns] => {
+                let (down, across) = if column_major { (1, rows) } else { (columns, 1) };
+                if rows >= columns { (columns, down, across) } else { (rows, across, down) }
+            }
             _ => return self.add_other(name),
         };
         self.values += count;

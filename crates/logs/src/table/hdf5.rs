@@ -42,11 +42,13 @@ fn read_dataset(name: &str, dataset: &Dataset, arrays: &mut Arrays) -> Result<()
         return arrays.add_other(name);
     }
     let shape = dataset.shape().map_err(Failure::damaged)?;
-    let shape: Vec<usize> = shape.iter().map(|&n| n.try_into().unwrap_or(usize::MAX)).collect();
+    // MATLAB writes the axes in reverse, so that its first one runs fastest.
+    let shape: Vec<usize> =
+        shape.iter().rev().map(|&n| n.try_into().unwrap_or(usize::MAX)).collect();
     let count = element_count(&shape)?;
     let values = dataset.read_f64().map_err(Failure::damaged)?;
     if values.len() != count {
         return Err(Failure::damaged(format!("`{name}` is not as long as its shape says")));
     }
-    arrays.add(name, &shape, |index| values[index])
+    arrays.add(name, &shape, true, |index| values[index])
 }

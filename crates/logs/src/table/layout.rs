@@ -164,7 +164,8 @@ fn first_data_row(rows: &[Row], numeric: &[usize]) -> Option<usize> {
 /// pandas names the columns of a bare array 0, 1, 2 and so on.
 fn is_default_header(rows: &[Row]) -> bool {
     let [first, second, ..] = rows else { return false };
-    let labels = first.cells.strip_prefix(&[String::new()]).unwrap_or(&first.cells);
+    let named = first.cells.iter().take_while(|cell| !is_number(cell)).count();
+    let labels = &first.cells[named..];
     let values = &second.cells[second.cells.len().saturating_sub(labels.len())..];
     labels.len() > 1
         && labels.iter().enumerate().all(|(index, label)| *label == index.to_string())
@@ -174,18 +175,30 @@ fn is_default_header(rows: &[Row]) -> bool {
 
 /// The row of names and the row of units, among the rows above the data.
 fn header(above: &[Row], width: usize) -> (Option<&Row>, Option<&Row>) {
-    let plain = |row: &&Row| !row.comment && (2 * row.filled() > width || row.cells.len() >= width);
+    let plain = |row: &&Row| !row.comment && (row.filled() > 1 || row.cells.len() >= width);
     let commented = |row: &&Row| row.comment && labels(row, width).len() == width;
     let mut candidates: Vec<&Row> = above.iter().filter(plain).collect();
+    if candidates.iter().any(|row| 2 * row.filled() > width) {
+        candidates.retain(|row| 2 * row.filled() > width);
+    } else {
+        // Too few names for the values is an error to report; a line such as `Rate,40` is not.
+        candidates.retain(|row| !row.cells.iter().any(|cell| is_number(cell)));
+    }
     if candidates.is_empty() {
         candidates = above.iter().filter(commented).collect();
     }
-    let has_units = |row: &Row| {
+    let is_units = |row: &Row| {
         let cells = labels(row, width);
-        cells.iter().any(|cell| names::is_unit(cell)) || (cells[0] == "s" && cells.len() > 1)
+        cells.iter().any(|cell| cell == "-" || names::is_unit(cell))
+            || (cells[0] == "s" && cells.len() > 1)
     };
+    // Below the names, a row that mixes numbers and text is data with a flaw.
+    let wordy = |row: &&Row| is_units(row) || !row.cells.iter().any(|cell| is_number(cell));
+    if let Some(last) = candidates.iter().rposition(wordy) {
+        candidates.truncate(last + 1);
+    }
     match candidates[..] {
-        [.., names, units] if has_units(units) && names.cells.len() >= units.cells.len() => {
+        [.., names, units] if is_units(units) && names.cells.len() >= units.cells.len() => {
             (Some(names), Some(units))
         }
         _ => (candidates.last().copied(), None),

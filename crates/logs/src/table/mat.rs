@@ -86,8 +86,7 @@ fn read_variable(
         return arrays.add_other(field.unwrap_or(&text(sizes.bytes)));
     }
     Failure::limit(sizes.bytes.len() / 4, MAX_DEPTH, "dimensions")?;
-    // Reversed, since the first axis runs fastest.
-    let shape = (0..sizes.bytes.len() / 4).rev().map(|axis| Ok(sizes.word(axis)? as usize));
+    let shape = (0..sizes.bytes.len() / 4).map(|axis| Ok(sizes.word(axis)? as usize));
     let shape = shape.collect::<Result<Vec<_>, Failure>>()?;
     let own_name = text(body.next()?.1.bytes);
     let name = field.unwrap_or(&own_name);
@@ -106,7 +105,7 @@ fn read_variable(
         if element_count(&shape)? * scalar.size > data.bytes.len() {
             return Err(cut_short());
         }
-        arrays.add(name, &shape, |index| scalar.decode(&data.bytes[index * scalar.size..]))
+        arrays.add(name, &shape, true, |index| scalar.decode(&data.bytes[index * scalar.size..]))
     } else {
         arrays.add_other(name)
     }

@@ -216,6 +216,7 @@ fn read_columns(mut file: File) -> Result<Vec<Column>, Failure> {
     let mut start = Vec::new();
     (&mut file).take(128).read_to_end(&mut start).map_err(Failure::Io)?;
     let begins = |magic: &[u8]| start.starts_with(magic);
+    let mat_version = start.get(124..).unwrap_or_default();
     let read: fn(Vec<u8>, &mut Arrays) -> Result<(), Failure> = match () {
         () if begins(b"version https://git-lfs") => return Err(Failure::LfsPointer),
         () if begins(b"\x1f\x8b") => return Err(Failure::Unsupported("compressed with gzip")),
@@ -223,8 +224,15 @@ fn read_columns(mut file: File) -> Result<Vec<Column>, Failure> {
         () if begins(b"\xd0\xcf\x11\xe0") => return Err(Failure::Unsupported("an Excel workbook")),
         () if begins(numpy::MAGIC) => |bytes, arrays| numpy::read_array("", &bytes, arrays),
         () if begins(b"PK\x03\x04") => numpy::read_archive,
-        () if begins(b"MATLAB 7.3 MAT") || begins(b"\x89HDF") => hdf5::read,
-        () if begins(b"MATLAB 5.0 MAT") => mat::read,
+        () if begins(b"MATLAB 7.3 MAT")
+            || matches!(mat_version, b"\0\x02IM" | b"\x02\0MI")
+            || begins(b"\x89HDF") =>
+        {
+            hdf5::read
+        }
+        () if begins(b"MATLAB 5.0 MAT") || matches!(mat_version, b"\0\x01IM" | b"\x01\0MI") => {
+            mat::read
+        }
         () => return text::read(Cursor::new(start).chain(file)),
     };
     let size = file.metadata().map_or(0, |metadata| metadata.len());

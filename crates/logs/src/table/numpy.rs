@@ -40,12 +40,13 @@ pub(super) fn read_array(name: &str, bytes: &[u8], arrays: &mut Arrays) -> Resul
     if element_count(&shape)?.saturating_mul(record) > data.len() {
         return Err(Failure::damaged("an array is shorter than its header says"));
     }
-    let shape: Vec<_> = if column_major { shape.into_iter().rev().collect() } else { shape };
     let mut offset = 0_usize;
     for (field, scalar) in fields {
         let name = if field.is_empty() { name.into() } else { nested(name, field) };
         if scalar.is_real() {
-            arrays.add(&name, &shape, |index| scalar.decode(&data[index * record + offset..]))?;
+            arrays.add(&name, &shape, column_major, |index| {
+                scalar.decode(&data[index * record + offset..])
+            })?;
         } else if scalar.kind != b'V' {
             arrays.add_other(&name)?;
         }

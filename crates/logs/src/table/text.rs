@@ -18,8 +18,10 @@ pub(super) fn read(source: impl Read) -> Result<Vec<Column>, Failure> {
         DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
     let mut head = Vec::new();
     (&mut source).take(HEAD_BYTES).read_to_end(&mut head).map_err(Failure::Io)?;
-    if head.iter().take(1024).any(|&byte| byte == 0) {
-        return Err(Failure::Unsupported("binary, or UTF-16 text without a byte-order mark"));
+    if head.iter().take(8).any(|&byte| byte == 0) {
+        return Err(Failure::Unsupported(
+            "in an unknown binary format, or UTF-16 with no byte-order mark",
+        ));
     }
     let Layout { separator, terminator, preamble, mut columns, styles } = Layout::detect(&head)?;
 
@@ -30,6 +32,9 @@ pub(super) fn read(source: impl Read) -> Result<Vec<Column>, Failure> {
     let mut rows = 0;
     while records.advance()? {
         if records.is_comment() || records.cells().all(<[u8]>::is_empty) {
+            continue;
+        }
+        if columns[0].flaw.is_none() && records.is_summary() {
             continue;
         }
         let (line, mut cells) = (records.line(), records.cells());
@@ -122,6 +127,13 @@ impl<R: Read> Records<R> {
         // Spaces that align columns separate once, however many there are.
         let padding = |cell: &&[u8]| self.separator == b' ' && cell.trim_ascii().is_empty();
         self.record.iter().filter(move |cell| !padding(cell)).map(cell::trim)
+    }
+
+    /// Whether this is a spreadsheet's row of totals or averages.
+    fn is_summary(&self) -> bool {
+        const LABELS: [&[u8]; 4] = [b"total", b"sum", b"mean", b"average"];
+        let first = self.cells().next().unwrap_or_default();
+        LABELS.iter().any(|label| first.eq_ignore_ascii_case(label))
     }
 
     pub(super) fn is_comment(&self) -> bool {

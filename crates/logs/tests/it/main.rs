@@ -1,0 +1,9 @@
+//! Tests of the public interface.
+
+mod binary_files;
+mod hardware;
+mod preparation;
+mod screening;
+mod simulation;
+mod sweep;
+mod text_files;
