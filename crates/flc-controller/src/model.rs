@@ -1,0 +1,64 @@
+//! The learned plant.
+
+use gp_core::Posterior;
+
+use crate::ControlError;
+
+/// The most states that a chain may have.
+pub const MAX_ORDER: usize = 7;
+
+/// m chains of n integrators with m inputs: chain I has x_I⁽ⁿ⁾ = f_I(x) + Σⱼ G_Iⱼ(x) uⱼ.
+///
+/// The state lists chain after chain, each from its position up. Each chain has its own posterior.
+#[derive(Clone, Debug)]
+pub struct Model {
+    chains: Vec<Posterior>,
+}
+
+impl Model {
+    /// Joins one posterior per chain, each over all the states and inputs.
+    pub fn new(chains: Vec<Posterior>) -> Result<Self, ControlError> {
+        let count = chains.len();
+        let first = chains
+            .first()
+            .ok_or(ControlError::Shape { chains: 0, states: 0, inputs: 0 })?
+            .rows()
+            .states();
+        for rows in chains.iter().map(Posterior::rows) {
+            let (states, inputs) = (rows.states(), rows.inputs());
+            if states != first
+                || inputs != count
+                || states % count != 0
+                || states / count > MAX_ORDER
+            {
+                return Err(ControlError::Shape { chains: count, states, inputs });
+            }
+        }
+        Ok(Self { chains })
+    }
+
+    /// The posterior of each chain.
+    pub fn posteriors(&self) -> &[Posterior] {
+        &self.chains
+    }
+
+    /// Gives the posteriors back.
+    pub fn into_posteriors(self) -> Vec<Posterior> {
+        self.chains
+    }
+
+    /// m, the number of chains and of inputs.
+    pub fn chains(&self) -> usize {
+        self.chains.len()
+    }
+
+    /// n, the number of states in each chain.
+    pub fn order(&self) -> usize {
+        self.states() / self.chains()
+    }
+
+    /// m·n.
+    pub fn states(&self) -> usize {
+        self.chains[0].rows().states()
+    }
+}

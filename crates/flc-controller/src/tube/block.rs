@@ -1,0 +1,118 @@
+//! The interpolated posterior over one box.
+
+use numerics::Interval;
+use uniform_bounds::LatticeBand;
+
+use super::lattice::{Cover, Lattice};
+use crate::Model;
+
+/// The nodes of one cover, with what interpolation between them can miss. Lists of *terms* have an
+/// entry for each component of each chain.
+#[derive(Default)]
+pub(super) struct Block {
+    pub(super) cover: Cover,
+    spacing: Vec<f64>,
+    nodes: Vec<f64>,
+    /// The values at the corners of the box's part of each cell.
+    corners: Vec<f64>,
+    fields: usize,
+    chains: usize,
+    /// For each term, how far the truth's error can be from its interpolant.
+    pub(super) band_slack: Vec<f64>,
+    /// For each term, how far the mean can be from its interpolant.
+    pub(super) mean_slack: Vec<f64>,
+    /// For each term and state, the range of the mean's derivative, without its prior mean and jumps.
+    pub(super) slopes: Vec<Interval>,
+}
+
+impl Block {
+    /// `mean_norms` are the posteriors' [`mean_norm`](gp_core::Posterior::mean_norm)s.
+    pub(super) fn new(
+        model: &Model,
+        lattice: &Lattice,
+        cover: Cover,
+        ids: &[usize],
+        bands: &[LatticeBand],
+        mean_norms: &[f64],
+    ) -> Self {
+        let (spacing, chains, fields) =
+            (lattice.spacing(cover.level), model.chains(), lattice.fields());
+        let nodes: Vec<f64> = ids.iter().flat_map(|&id| lattice.values(id)).copied().collect();
+        let mut block = Self { cover, spacing, nodes, fields, chains, ..Self::default() };
+        for (chain, posterior) in model.posteriors().iter().enumerate() {
+            block.band_slack.extend(bands[chain].slack(posterior, &block.spacing));
+            for (component, kernel) in posterior.prior().kernel().components().iter().enumerate() {
+                let sides = block.spacing.iter().enumerate();
+                block.mean_slack.push(
+                    mean_norms[chain]
+                        * sides
+                            .map(|(state, &side)| kernel.interpolation_sd(state, side))
+                            .sum::<f64>(),
+                );
+                for state in 0..model.states() {
+                    // A difference quotient is an average of the derivative within the cell.
+                    let quotients = block.quotients(lattice, chain * fields + component, state);
+                    block.slopes.push(quotients.widened(
+                        mean_norms[chain] * kernel.slope_change_sd(state, &block.spacing),
+                    ));
+                }
+            }
+        }
+        block
+    }
+
+    /// Whether every value is finite. One that isn't comes from a prior mean that is undefined at a node.
+    pub(super) fn is_finite(&self) -> bool {
+        self.nodes.iter().all(|value| value.is_finite())
+    }
+
+    /// How many nodes lie along `state`, and how many numbers lie between neighbours.
+    fn axis(&self, state: usize) -> (usize, usize) {
+        let stride = self.chains * self.fields * self.cover.shape().take(state).product::<usize>();
+        (self.cover.shape().nth(state).unwrap_or(1), stride)
+    }
+
+    fn quotients(&self, lattice: &Lattice, field: usize, state: usize) -> Interval {
+        let ((count, stride), first) = (self.axis(state), self.cover.ranges[state].0);
+        let (mut lo, mut hi) = (f64::INFINITY, f64::NEG_INFINITY);
+        for line in self.nodes.chunks_exact(count * stride) {
+            for layer in (0..count - 1)
+                .filter(|&layer| !(lattice.jumps[state] && first + layer as i64 == -1))
+            {
+                for index in (layer * stride + field..(layer + 1) * stride)
+                    .step_by(self.chains * self.fields)
+                {
+                    let difference = line[index + stride] - line[index];
+                    (lo, hi) = (lo.min(difference), hi.max(difference));
+                }
+            }
+        }
+        Interval::new(lo, hi) * self.spacing[state].recip()
+    }
+
+    /// Moves the outer nodes onto the faces of `domain`. Anything multilinear in each cell then has its
+    /// extremes over the domain among the [`corners`](Self::corners).
+    pub(super) fn clip(&mut self, lattice: &Lattice, domain: &[Interval]) {
+        self.corners.clone_from(&self.nodes);
+        for (state, side) in domain.iter().enumerate() {
+            let ((count, stride), (first, last)) = (self.axis(state), self.cover.ranges[state]);
+            let at = |index| lattice.coordinate(state, index, self.spacing[state]);
+            let share =
+                |x: f64, index| ((x - at(index)) / (at(index + 1) - at(index))).clamp(0.0, 1.0);
+            let (lo, hi) = (share(side.lo(), first), share(side.hi(), last - 1));
+            for line in self.corners.chunks_exact_mut(count * stride) {
+                for start in 0..stride {
+                    let end = start + (count - 1) * stride;
+                    let lower = line[start] + lo * (line[start + stride] - line[start]);
+                    line[end] = line[end - stride] + hi * (line[end] - line[end - stride]);
+                    line[start] = lower;
+                }
+            }
+        }
+    }
+
+    /// One chain's values at each corner: the means less their prior means, their errors, the covariances.
+    pub(super) fn corners(&self, chain: usize) -> impl Iterator<Item = &[f64]> {
+        self.corners.chunks_exact(self.fields).skip(chain).step_by(self.chains)
+    }
+}

@@ -1,0 +1,142 @@
+//! A first look along the reference. It sets resolutions and explains refusals, and proves nothing.
+
+use gp_core::GpError;
+
+use crate::small::{self, absolute_dot, dot};
+use crate::{Model, Task};
+
+const STATIONS: usize = 256;
+/// The reference alone is cheap, so its pace is read at more instants.
+const INSTANTS: usize = 8192;
+/// A typical band, in deviations.
+const TYPICAL_MULTIPLIER: f64 = 4.0;
+
+/// The model at one instant on the reference.
+pub(crate) struct Station {
+    pub(crate) time: f64,
+    pub(crate) state: Vec<f64>,
+    /// The input that holds the model on the reference. Zero where there is none.
+    pub(crate) input: Vec<f64>,
+    /// μ_G, row by row.
+    pub(crate) gain_matrix: Vec<f64>,
+    pub(crate) chains: Vec<Doubt>,
+}
+
+/// What is unknown about one chain at a station.
+pub(crate) struct Doubt {
+    /// The band on f + g·u at the station's input.
+    pub(crate) band: f64,
+    /// The band that would remain if g were known.
+    pub(crate) band_given_g: f64,
+    /// How much the band grows per unit of feedback. At one, feedback can't catch up with it.
+    pub(crate) relative_gain_band: f64,
+}
+
+pub(crate) struct Pilot {
+    pub(crate) stations: Vec<Station>,
+    /// For each chain, a rough size of d.
+    pub(crate) forcing: Vec<f64>,
+    /// For f and each input, a rough size of what multiplies it.
+    pub(super) weights: Vec<f64>,
+    /// The most that any derivative of the reference moves per unit of time, as a share of its range.
+    pub(super) pace: f64,
+}
+
+impl Pilot {
+    pub(crate) fn new(model: &Model, task: &Task) -> Result<Self, GpError> {
+        let (chains, order) = (model.chains(), model.order());
+        let times =
+            (0..STATIONS).map(|station| task.duration * station as f64 / (STATIONS - 1) as f64);
+        let on_reference = times.map(|time| (time, task.tracking.state(order, time)));
+        let (times, states): (Vec<f64>, Vec<Vec<f64>>) =
+            on_reference.filter(|(_, x)| x.iter().all(|x| x.abs() < 1e100)).unzip();
+        let points = states.concat();
+        let predictions = model
+            .posteriors()
+            .iter()
+            .map(|posterior| posterior.predict_as_is(&points))
+            .collect::<Result<Vec<_>, _>>()?;
+
+        let mut pilot = Self {
+            stations: Vec::new(),
+            forcing: vec![0.0; chains],
+            weights: vec![0.0; chains + 1],
+            pace: pace(task, order),
+        };
+        let mut inverses = Vec::new();
+        for (index, (time, state)) in times.into_iter().zip(states).enumerate() {
+            let here: Vec<_> = predictions.iter().map(|chain| chain.at(index)).collect();
+            let gain_matrix: Vec<f64> =
+                here.iter().flat_map(|p| &p.means()[1..]).copied().collect();
+            let inverse = small::inverse(chains, &gain_matrix);
+            let demand: Vec<f64> = (0..chains)
+                .map(|chain| {
+                    task.tracking.derivatives(chain, order, time)[order] - here[chain].mean(0)
+                })
+                .collect();
+            let input: Vec<f64> =
+                inverse.chunks_exact(chains).map(|row| finite_or_zero(dot(row, &demand))).collect();
+            let doubts = here.iter().enumerate().map(|(chain, p)| {
+                let per_feedback: Vec<f64> =
+                    (0..chains).map(|j| inverse[j * chains + chain]).collect();
+                let g_sds: Vec<f64> = (1..=chains).map(|j| p.sd(j)).collect();
+                Doubt {
+                    band: TYPICAL_MULTIPLIER * p.sd_at(&input),
+                    band_given_g: TYPICAL_MULTIPLIER
+                        * small::inverse(chains + 1, p.covariances())[0]
+                            .recip()
+                            .sqrt()
+                            .min(p.sd(0)),
+                    relative_gain_band: TYPICAL_MULTIPLIER * absolute_dot(&per_feedback, &g_sds),
+                }
+            });
+            let doubts: Vec<Doubt> = doubts.collect();
+            pilot
+                .forcing
+                .iter_mut()
+                .zip(&doubts)
+                .for_each(|(forcing, doubt)| *forcing = doubt.band.max(*forcing));
+            pilot.stations.push(Station { time, state, input, gain_matrix, chains: doubts });
+            inverses.push(inverse);
+        }
+        for (chain, forcing) in pilot.forcing.iter_mut().enumerate() {
+            *forcing = (*forcing + task.disturbance.get(chain).unwrap_or(&0.0)).max(1e-100);
+        }
+        pilot.weights[0] = 1.0;
+        for (station, inverse) in pilot.stations.iter().zip(inverses) {
+            for ((weight, input), row) in
+                pilot.weights[1..].iter_mut().zip(&station.input).zip(inverse.chunks_exact(chains))
+            {
+                *weight =
+                    weight.max(input.abs() + finite_or_zero(absolute_dot(row, &pilot.forcing)));
+            }
+        }
+        Ok(pilot)
+    }
+}
+
+fn finite_or_zero(value: f64) -> f64 {
+    if value.is_finite() { value } else { 0.0 }
+}
+
+fn pace(task: &Task, order: usize) -> f64 {
+    let mut fastest = 0.0;
+    for chain in 0..task.tracking.references.len() {
+        let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); order + 2];
+        for instant in 0..INSTANTS {
+            // Golden-ratio times never fall into step with a periodic reference.
+            let time = task.duration * (instant as f64 * 0.618_033_988_749_895).fract();
+            for (range, value) in
+                ranges.iter_mut().zip(task.tracking.derivatives(chain, order + 1, time))
+            {
+                *range = (range.0.min(value), range.1.max(value));
+            }
+        }
+        for pair in ranges.windows(2) {
+            fastest =
+                finite_or_zero(pair[1].0.abs().max(pair[1].1.abs()) / (pair[0].1 - pair[0].0))
+                    .max(fastest);
+        }
+    }
+    fastest
+}
