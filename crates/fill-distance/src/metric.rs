@@ -44,6 +44,11 @@ impl Metric {
         self.weights.len()
     }
 
+    /// The scale lᵢ of each axis, to within rounding.
+    pub fn scales(&self) -> impl Iterator<Item = f64> {
+        self.weights.iter().map(|weight| weight.recip())
+    }
+
     pub(crate) fn check_point(&self, what: &'static str, point: &[f64]) -> Result<(), Error> {
         require_count("coordinates", self.dimension(), point.len())?;
         count_rows(what, point, point.len()).map(drop)

@@ -1,0 +1,155 @@
+//! The LDM of a finite system.
+
+mod peel;
+
+use rayon::prelude::*;
+
+pub(crate) use peel::{Transitions, onward_value, state_values};
+
+use crate::error::{Error, check_not_nan, check_table, require, require_count};
+
+/// A finite system: an energy E and one or more successors for each state and action.
+///
+/// Tables are row-major, with a row per state and a column per action. The LDM operator (Kang et
+/// al. 2022), with a discount γ and the worst of several successors s′, is
+///
+/// T G(s, a) = max{E(s, a), γ max_s′ min_a′ G(s′, a′)}.
+///
+/// The maximal LDM is its least fixed point. The result is exact for the graph, and says nothing
+/// about a continuous system that was rounded to it: for that, see
+/// [`GridLdm::sound`](crate::GridLdm::sound).
+#[derive(Clone, Copy, Debug)]
+pub struct Graph<'a, I> {
+    actions: usize,
+    branches: usize,
+    energy: &'a [f64],
+    successors: &'a [I],
+    discount: f64,
+}
+
+/// Where value iteration stopped.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Iterated {
+    /// G for each pair. It is below the maximal LDM unless `converged`.
+    pub values: Vec<f64>,
+    /// How often the operator was applied.
+    pub sweeps: usize,
+    /// Whether `values` is a fixed point.
+    pub converged: bool,
+}
+
+impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
+    /// One successor per pair. A successor of −1 leaves the graph, and its value is ∞.
+    pub fn new(actions: usize, energy: &'a [f64], successors: &'a [I]) -> Result<Self, Error> {
+        Self::branching(actions, 1, energy, successors)
+    }
+
+    /// `branches` consecutive successors per pair, any of which may follow. A pair that has fewer
+    /// repeats one.
+    pub fn branching(
+        actions: usize,
+        branches: usize,
+        energy: &'a [f64],
+        successors: &'a [I],
+    ) -> Result<Self, Error> {
+        let states = check_not_nan("the energies", energy, actions)?;
+        let largest = states.max(actions);
+        require(
+            largest < 1 << 31,
+            "the number of states or actions",
+            largest as f64,
+            "below 2^31",
+        )?;
+        require(branches > 0, "the number of successors per pair", 0.0, "at least 1")?;
+        require_count("successors", energy.len().saturating_mul(branches), successors.len())?;
+        let columns = actions.saturating_mul(branches);
+        check_table("the successors", successors, columns, "a state or −1", |next| {
+            (!(-1..states as i64).contains(&next.into())).then_some(next.into() as f64)
+        })?;
+        Ok(Self { actions, branches, energy, successors, discount: 1.0 })
+    }
+
+    /// Sets γ, which is otherwise 1. Below 1, energies must not be negative, and sublevel sets are
+    /// no longer invariant: trouble that is far enough ahead is forgotten.
+    pub fn discounted(self, discount: f64) -> Result<Self, Error> {
+        require(discount > 0.0 && discount <= 1.0, "the discount", discount, "in (0, 1]")?;
+        check_table("the energies", self.energy, self.actions, "at least 0 to discount", |e| {
+            (discount < 1.0 && e < 0.0).then_some(e)
+        })?;
+        Ok(Self { discount, ..self })
+    }
+
+    /// The maximal LDM, in one pass. It equals converged value iteration bit for bit.
+    pub fn solve(&self) -> Vec<f64> {
+        self.pair_values(&state_values(self, self.discount))
+    }
+
+    /// T G, for one of the `values` per pair.
+    pub fn apply_operator(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
+        require_count("values", self.energy.len(), values.len())?;
+        check_not_nan("the values", values, self.actions)?;
+        Ok(self.pair_values(&self.row_minima(values)))
+    }
+
+    /// Applies the operator to G = E until nothing changes, but at most `most_sweeps` times.
+    pub fn iterate(&self, most_sweeps: usize) -> Iterated {
+        let mut current = self.row_minima(self.energy);
+        for sweeps in 1..=most_sweeps {
+            let best = |state| {
+                let values = (0..self.actions).map(|action| self.value(state, action, &current));
+                values.fold(f64::INFINITY, f64::min)
+            };
+            let next: Vec<_> = (0..self.states()).into_par_iter().map(best).collect();
+            let converged = next == current;
+            if converged || sweeps == most_sweeps {
+                return Iterated { values: self.pair_values(&current), sweeps, converged };
+            }
+            current = next;
+        }
+        Iterated { values: self.energy.to_vec(), sweeps: 0, converged: false }
+    }
+
+    fn row_minima(&self, values: &[f64]) -> Vec<f64> {
+        let rows = values.par_chunks(self.actions);
+        rows.map(|row| row.iter().copied().fold(f64::INFINITY, f64::min)).collect()
+    }
+
+    #[inline]
+    fn value(&self, state: usize, action: usize, state_values: &[f64]) -> f64 {
+        let onward = self.discount * onward_value(self, state, action, state_values);
+        // Adding zero turns −0 into 0, so that equal values have equal bits.
+        self.energy(state, action).max(onward) + 0.0
+    }
+
+    fn pair_values(&self, state_values: &[f64]) -> Vec<f64> {
+        let mut values = vec![0.0; self.energy.len()];
+        values.par_chunks_mut(self.actions).enumerate().for_each(|(state, row)| {
+            for (action, value) in row.iter_mut().enumerate() {
+                *value = self.value(state, action, state_values);
+            }
+        });
+        values
+    }
+}
+
+impl<I: Copy + Into<i64> + Sync> Transitions for Graph<'_, I> {
+    fn states(&self) -> usize {
+        self.energy.len() / self.actions
+    }
+
+    fn actions(&self) -> usize {
+        self.actions
+    }
+
+    #[inline]
+    fn energy(&self, state: usize, action: usize) -> f64 {
+        self.energy[state * self.actions + action]
+    }
+
+    #[inline]
+    fn successors(&self, state: usize, action: usize, mut visit: impl FnMut(usize)) -> bool {
+        let pair = state * self.actions + action;
+        let mut listed = self.successors[pair * self.branches..][..self.branches].iter();
+        listed.all(|&next| usize::try_from(next.into()).map(&mut visit).is_ok())
+    }
+}

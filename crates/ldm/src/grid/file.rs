@@ -1,0 +1,92 @@
+//! Saving and loading. A file is a signature, a format version, a checksum and a postcard body.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use serde::{Deserialize, Serialize};
+
+use super::partition::Partition;
+use super::solution::Table;
+use super::{Axis, Grid, GridLdm, Method, combinations};
+use crate::Error;
+
+const SIGNATURE: &[u8; 8] = b"grid-ldm";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Body<'a> {
+    method: Method,
+    states: Cow<'a, [Axis]>,
+    actions: Cow<'a, [Axis]>,
+    depth: u32,
+    splits: Cow<'a, [u32]>,
+    table: Cow<'a, Table>,
+}
+
+impl GridLdm {
+    /// Writes the solution atomically, in about eight bytes per pair.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let body = Body {
+            method: self.method,
+            states: Cow::Borrowed(&self.grid.states),
+            actions: Cow::Borrowed(&self.grid.actions),
+            depth: self.partition.depth,
+            splits: Cow::Borrowed(&self.partition.history),
+            table: Cow::Borrowed(&self.table),
+        };
+        let write = || {
+            let body = postcard::to_stdvec(&body).map_err(io::Error::other)?;
+            let mut file = AtomicWriteFile::open(&path)?;
+            for part in [&SIGNATURE[..], &VERSION.to_le_bytes(), &checksum(&body), &body] {
+                file.write_all(part)?;
+            }
+            file.commit()
+        };
+        write().map_err(|source| Error::Io { path: path.as_ref().into(), source })
+    }
+
+    /// Reads a solution back. Filtering with it needs neither the density nor the dynamics.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let unreadable = |source| Error::Io { path: path.into(), source };
+        let unusable = |reason| Error::File { path: path.into(), reason };
+        let mut file = File::open(path).map_err(unreadable)?;
+        let (mut header, mut body) = (Vec::new(), Vec::new());
+        (&mut file).take(16).read_to_end(&mut header).map_err(unreadable)?;
+        let header =
+            header.strip_prefix(SIGNATURE).ok_or(unusable("it is another kind of file"))?;
+        let sum = header.strip_prefix(&VERSION.to_le_bytes());
+        let sum = sum.ok_or(unusable("its format version is not 1; solve and save it again"))?;
+        file.read_to_end(&mut body).map_err(unreadable)?;
+        // A flipped bit in the table would be a false guarantee that no other check could see.
+        if sum != checksum(&body) {
+            return Err(unusable("it is damaged or cut short"));
+        }
+        let solution = postcard::from_bytes(&body).ok().and_then(rebuild);
+        solution.ok_or(unusable("its contents don't fit together"))
+    }
+}
+
+fn checksum(body: &[u8]) -> [u8; 4] {
+    crc32fast::hash(body).to_le_bytes()
+}
+
+fn rebuild(body: Body) -> Option<GridLdm> {
+    let Body { method, states, actions, depth, splits, table } = body;
+    let grid = Grid::with_memory_limit(&states, &actions, u64::MAX).ok()?;
+    // Sizes are checked against what the file holds before anything is built from them.
+    let cells = combinations(&states) + splits.len() as f64 * ((states.len() as f64).exp2() - 1.0);
+    let consistent = cells == table.fallbacks.len() as f64
+        && cells * combinations(&actions) == table.values.len() as f64
+        && table.fallbacks.iter().all(|&action| (action as usize) < grid.action_count())
+        && !table.values.iter().any(|value| value.is_nan());
+    consistent.then_some(())?;
+    let mut partition = Partition::new(&states, depth).ok()?;
+    for &cell in splits.iter() {
+        partition.can_split(cell as usize).then(|| partition.split(cell as usize))?;
+    }
+    Some(GridLdm::new(method, &grid, partition, table.into_owned()))
+}

@@ -1,0 +1,7 @@
+//! The solvers against brute force, and the guarantee against continuous rollouts.
+
+mod density;
+mod filter;
+mod graph;
+mod sound;
+mod spiral;
