@@ -14,6 +14,13 @@ pub enum Refusal {
     #[error("position {position} never changes: check the column, and record the plant moving")]
     NoMotion { position: usize },
     #[error(
+        "position {position} is too noisy to differentiate: a cutoff low enough for the noise \
+         ({cutoff_hz:.3} Hz) also removes {:.1}% of the motion's variance. Log at a higher rate, \
+         with a finer sensor or with larger motions",
+        100.0 * .lost
+    )]
+    TooNoisy { position: usize, cutoff_hz: f64, lost: f64 },
+    #[error(
         "the data does not identify g: input {input} never changes, so its effect can't be told \
          from f. Record with a varying input, such as a multisine or random steps"
     )]

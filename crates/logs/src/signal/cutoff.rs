@@ -51,6 +51,25 @@ pub(super) fn choose(
     Ok(tried.swap_remove(chosen.unwrap_or(0)))
 }
 
+/// Refuses if the noise has pushed the cutoff down into the plant's own motion. What is left is
+/// then too narrow a band to tell g from the delay.
+pub(super) fn require_motion_kept(rows: &Rows) -> Result<(), Refusal> {
+    const MOST_LOST: f64 = 0.01;
+    let rows = rows.at_most(PROBE_ROWS);
+    // At order 1 a rough input makes the position itself rough, and losing that is harmless.
+    for chain in (0..rows.grid.periods.len()).filter(|_| rows.order > 1) {
+        let lost = rows.motion_lost(chain);
+        if lost > MOST_LOST {
+            return Err(Refusal::TooNoisy {
+                position: chain + 1,
+                cutoff_hz: rows.cutoff_hz(),
+                lost,
+            });
+        }
+    }
+    Ok(())
+}
+
 /// Rows at cutoffs that fall by about √2, from the highest down.
 fn ladder(grid: &Grid, order: usize, delay: f64) -> Vec<Rows<'_>> {
     let rung = |k: i32| {

@@ -70,7 +70,8 @@ pub struct Prepared {
 
 /// Estimates states and highest derivatives from logged positions, and aligns the inputs with them.
 ///
-/// Too little data, a position that never moves and a constant input give [`DataError::Refused`].
+/// Too little data, too much noise, a still position and a constant input give
+/// [`DataError::Refused`].
 pub fn prepare(runs: &[Run], options: &Options) -> Result<Prepared, DataError> {
     let order = options.order;
     DataError::require((1..=4).contains(&order), "the order", order as f64, "from 1 to 4")?;
@@ -106,6 +107,9 @@ pub fn prepare(runs: &[Run], options: &Options) -> Result<Prepared, DataError> {
     let all = Rows::new(&grid, order, stride, alignment.delay);
     let rows = all.moving();
     enough(rows.len())?;
+    if options.cutoff_hz.is_none() {
+        cutoff::require_motion_kept(&rows)?;
+    }
     Ok(assemble(&rows, alignment.delay, all.len() - rows.len()))
 }
 
@@ -169,7 +173,7 @@ fn assemble(rows: &Rows, delay: f64, rest_rows: usize) -> Prepared {
         origins: rows.at.iter().map(origin).collect(),
         screening,
         rate_hz: grid.period_s.recip(),
-        cutoff_hz: 0.5 / (rows.stride * grid.period_s),
+        cutoff_hz: rows.cutoff_hz(),
         delay_s: delay * grid.period_s,
         periods: grid.periods.clone(),
         rest_rows,

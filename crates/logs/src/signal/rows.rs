@@ -2,7 +2,7 @@
 
 use super::filter::Taps;
 use super::grid::Grid;
-use crate::screen::{Columns, evenly, square};
+use crate::screen::{Columns, centred, evenly, square};
 
 /// A chain is still while its speed is below this share of its typical speed.
 const STILL: f64 = 0.02;
@@ -32,6 +32,10 @@ impl<'a> Rows<'a> {
 
     pub(super) fn len(&self) -> usize {
         self.at.len()
+    }
+
+    pub(super) fn cutoff_hz(&self) -> f64 {
+        0.5 / (self.stride * self.grid.period_s)
     }
 
     pub(super) fn select(&self, rows: &[usize]) -> Self {
@@ -70,6 +74,18 @@ impl<'a> Rows<'a> {
             inputs: self.inputs(delay),
             targets: chains.map(|chain| self.derivative(chain, self.order)).collect(),
         }
+    }
+
+    /// The share of a position's variance, sensor noise apart, that the filter removes.
+    pub(super) fn motion_lost(&self, chain: usize) -> f64 {
+        let logged = |&(segment, sample): &(usize, usize)| {
+            self.grid.segments[segment].positions[chain][sample]
+        };
+        let logged: Vec<f64> = self.at.iter().map(logged).collect();
+        let smooth = self.derivative(chain, 0);
+        let removed: f64 =
+            logged.iter().zip(smooth).map(|(logged, smooth)| (logged - smooth).powi(2)).sum();
+        (removed - self.grid.noise[chain] * self.len() as f64) / square(&centred(&logged))
     }
 
     /// Drops the instants at which every chain is at rest. Static friction can hold a plant still

@@ -12,9 +12,10 @@ const TIME_UNITS: [(&[&str], f64); 5] = [
 
 /// The indices of the columns that fit `wanted` best.
 pub(super) fn matches(columns: &[Column], wanted: &str) -> Vec<usize> {
+    type Test<'a> = dyn Fn(usize, &str) -> bool + 'a;
     let wanted = wanted.trim();
     let loose = folded(wanted);
-    let tests: [&dyn Fn(usize, &str) -> bool; 5] = [
+    let tests: [&Test; 5] = [
         &|_, name| name == wanted,
         &|_, name| split_unit(name).0 == wanted,
         &|_, name| folded(name) == loose,
@@ -48,7 +49,9 @@ pub(super) fn is_unit(cell: &str) -> bool {
     let cell = cell.to_lowercase();
     (cell.len() > 1 && time_unit(&cell).is_some())
         || others.contains(&cell.split('/').next().unwrap_or(""))
-        || (cell.starts_with(['[', '(']) && cell.ends_with([']', ')']))
+        || (cell.starts_with(['[', '('])
+            && cell.ends_with([']', ')'])
+            && !cell[1..].starts_with(char::is_numeric))
 }
 
 fn time_unit(unit: &str) -> Option<f64> {

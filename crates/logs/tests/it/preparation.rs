@@ -178,6 +178,16 @@ fn logs_that_cannot_identify_g_are_refused() {
         Err(DataError::Refused(refusal)) => refusal,
         other => panic!("{other:?}"),
     };
+    let noisy = Experiment {
+        plant: Plant::Fourth,
+        input: Input::White,
+        sensor: Sensor::Noise(0.01),
+        rate_hz: 20.0,
+        seconds: 120.0,
+        ..Experiment::default()
+    };
+    let verdict = prepare(&[noisy.run()], &noisy.options());
+    assert!(matches!(verdict, Err(DataError::Refused(Refusal::TooNoisy { .. }))));
     let flat = vec![vec![1.0; 4000]];
     assert_eq!(
         refusal(Run { inputs: flat.clone(), ..run.clone() }),

@@ -1,5 +1,7 @@
 //! g and the delay over many plants, rates, sensors, inputs and delays.
 
+use logs::prepare;
+
 use crate::simulation::{Experiment, Input, Plant, Sensor};
 
 fn experiments() -> Vec<Experiment> {
@@ -44,40 +46,37 @@ fn experiments() -> Vec<Experiment> {
     all
 }
 
+/// The median, the 95th percentile and the largest.
+fn quantiles(errors: impl Iterator<Item = f64>) -> [f64; 3] {
+    let mut errors: Vec<f64> = errors.map(f64::abs).collect();
+    errors.sort_by(f64::total_cmp);
+    [0.5, 0.95, 1.0].map(|share| errors[((errors.len() - 1) as f64 * share) as usize])
+}
+
 #[test]
-#[ignore = "takes minutes; prints the figures of docs/logs.md"]
+#[ignore = "slow; with RHOGAP_WHOLE_SWEEP set, it prints the table of docs/logs.md"]
 #[allow(clippy::print_stdout)]
-fn whole_sweep() {
-    let (mut gains, mut delays, mut refused) = (Vec::new(), Vec::new(), 0);
-    for experiment in experiments() {
-        let found = experiment.prepare();
-        let (gain, delay) = (experiment.gain_error(&found), experiment.delay_error(&found));
-        let Experiment { plant, input, sensor, rate_hz, .. } = experiment;
-        let verdict = found.screening.check();
+fn gains_are_unbiased() {
+    let whole = std::env::var_os("RHOGAP_WHOLE_SWEEP").is_some();
+    let chosen: Vec<_> = experiments().into_iter().step_by(if whole { 1 } else { 9 }).collect();
+    let mut all = Vec::new();
+    for group in chosen.chunk_by(|a, b| a.plant == b.plant) {
+        let errors = |experiment: &Experiment| {
+            let found = prepare(&[experiment.run()], &experiment.options()).ok()?;
+            found.screening.check().ok()?;
+            let delay_ms = 1e3 * experiment.delay_error(&found) / experiment.rate_hz;
+            Some((100.0 * experiment.gain_error(&found), delay_ms))
+        };
+        let (gains, delays): (Vec<f64>, Vec<f64>) = group.iter().filter_map(errors).unzip();
         println!(
-            "{} {plant:?} {input:?} {sensor:?} {rate_hz} Hz, delay {}: g {:+.1}%, delay {delay:+.2}, cutoff {:.1} Hz, friction {:.2?}, excitation {:.3}, {}",
-            experiment.jitter,
-            experiment.delay,
-            100.0 * gain,
-            found.cutoff_hz,
-            found.screening.chains[0].friction,
-            found.screening.excitation[0],
-            if verdict.is_ok() { "accepted" } else { "refused" },
+            "{:?}: {} of {} accepted, error of g {:.2?} %, error of the delay {:.2?} ms",
+            group[0].plant,
+            gains.len(),
+            group.len(),
+            quantiles(gains.iter().copied()),
+            quantiles(delays.into_iter()),
         );
-        match verdict {
-            Ok(()) => {
-                gains.push(100.0 * gain.abs());
-                delays.push(1e3 * delay.abs() / rate_hz);
-            }
-            Err(_) => refused += 1,
-        }
+        all.extend(gains);
     }
-    let quantiles = |errors: &mut Vec<f64>| {
-        errors.sort_by(f64::total_cmp);
-        [0.5, 0.95, 1.0].map(|share| errors[((errors.len() - 1) as f64 * share) as usize])
-    };
-    let (gain, delay) = (quantiles(&mut gains), quantiles(&mut delays));
-    println!("{} accepted, {refused} refused. Median, 95th percentile and worst:", gains.len());
-    println!("error of g {gain:.2?} %, error of the delay {delay:.2?} ms");
-    assert!(gain[1] < 5.0);
+    assert!(quantiles(all.into_iter())[1] < 5.0);
 }

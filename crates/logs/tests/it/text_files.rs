@@ -93,6 +93,7 @@ fn faults_name_their_line_and_column() {
         ("t,q,note\n1,2,x\n2,3,\"open\n3,4,x\n", "line 3: a quotation mark"),
         ("t;q\n1;1,234\n", "ambiguous whether `1,234`"),
         ("t;q\n0,5;1.234\n", "ambiguous whether `1.234`"),
+        ("t,q\n1,(2)\n2,3\n", "line 2, column `q`: `(2)`"),
         ("t,q\n", "holds no numbers"),
         ("", "holds no numbers"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "Git LFS pointer"),
