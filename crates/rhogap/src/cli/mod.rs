@@ -1,0 +1,86 @@
+//! The `rhogap` command, as a function that any program can call.
+
+mod fit;
+mod output;
+mod predict;
+mod progress;
+mod source;
+
+use std::ffi::OsString;
+use std::io::Write;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::Error;
+use output::{Answer, Output};
+
+/// From a measured log to a certified tracking bound.
+#[derive(Parser)]
+#[command(name = "rhogap", bin_name = "rhogap", version)]
+#[command(
+    after_help = "Exit status: 0 for success, 1 when the answer is no, 2 for bad usage or input."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object in place of the summary
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Fit(fit::Arguments),
+    Predict(predict::Arguments),
+}
+
+/// Runs the command, and returns its exit status. The first argument is the program's name.
+///
+/// The status is 0 for success, 1 when the answer is no, and 2 for bad usage or input.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let parsed = with_negative_values(Arguments::command())
+        .try_get_matches_from(arguments)
+        .and_then(|matches| Arguments::from_arg_matches(&matches));
+    let Arguments { command, json } = match parsed {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            // There is nowhere left to report a failure to print.
+            let _ = message.print();
+            return if message.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let output = Output { json };
+    let result = match command {
+        Command::Fit(arguments) => arguments.run(output),
+        Command::Predict(arguments) => arguments.run(output),
+    };
+    let result = result.or_else(|error| match error {
+        Error::Refused(refusal) => {
+            output.print(&refusal.summary(), format!("Refused: {refusal}.")).map(|()| Answer::No)
+        }
+        error => Err(error),
+    });
+    match result {
+        Ok(Answer::Yes) => 0,
+        Ok(Answer::No) => 1,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {}", with_flag(&error));
+            2
+        }
+    }
+}
+
+/// Lets the value of every flag start with a minus, as in `--f -sin(x1)`.
+fn with_negative_values(command: clap::Command) -> clap::Command {
+    command.mut_subcommands(with_negative_values).mut_args(|flag| {
+        let takes_value = !flag.is_positional() && flag.get_action().takes_values();
+        if takes_value { flag.allow_hyphen_values(true) } else { flag }
+    })
+}
+
+fn with_flag(error: &Error) -> String {
+    match error {
+        Error::Setting { name, problem } => format!("--{}: {problem}", name.replace('_', "-")),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,191 @@
+//! The arguments that say where a model comes from: a model file, or logs to fit.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use formulas::StateFormula;
+use kernels::Profile;
+use logs::Timing;
+use numerics::StateFunction;
+
+use super::progress::with_bar;
+use crate::{Data, Error, Fit, FitSettings, Hyperparameters, Names, Variant};
+
+/// A model file, or logs with the flags of `fit`.
+#[derive(Args)]
+pub(super) struct Source {
+    /// Logs or tables (CSV, NPY, NPZ or MAT), one per run. Commands other than `fit` also take a model file
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    log: LogColumns,
+    #[command(flatten)]
+    table: TableColumns,
+    #[command(flatten)]
+    model: ModelChoices,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Raw logs")]
+struct LogColumns {
+    /// The column of each chain's position
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS", requires = "input")]
+    position: Vec<String>,
+    /// The column of each input, in a table too
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
+    input: Vec<String>,
+    /// The column of times [default: one called `time` or `t`]
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// The time between rows, in place of a column
+    #[arg(long, value_name = "SECONDS", value_parser = positive, conflicts_with = "time")]
+    dt: Option<f64>,
+    /// The derivative of the position that the input drives [default: 2]
+    #[arg(long, value_name = "N")]
+    order: Option<usize>,
+    /// The filter's cutoff [default: chosen from the data]
+    #[arg(long, value_name = "HZ", value_parser = positive)]
+    cutoff: Option<f64>,
+    /// How late the logged input acts, with half a sample for its hold [default: found from the data]
+    #[arg(long, value_name = "SECONDS", value_parser = finite)]
+    input_delay: Option<f64>,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Tables of states")]
+struct TableColumns {
+    /// The columns of the states, chain after chain
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS", requires_all = ["input", "target"])]
+    #[arg(conflicts_with_all = ["position", "time", "dt", "order", "cutoff", "input_delay"])]
+    state: Vec<String>,
+    /// The column of each chain's highest derivative
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS", requires = "state")]
+    #[arg(conflicts_with = "position")]
+    target: Vec<String>,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Fitting")]
+struct ModelChoices {
+    /// The period of each position, or of each state of a table, such as `2*pi,none`
+    #[arg(long, value_delimiter = ',', value_name = "PERIODS", value_parser = period)]
+    period: Vec<Period>,
+    /// The prior mean of f in x1..xn, once or once per chain [default: 0]
+    #[arg(long, value_name = "EXPR")]
+    prior_f: Vec<String>,
+    /// The prior mean of g: once for the diagonal of G, or once per entry, row by row [default: 0]
+    #[arg(long, value_name = "EXPR")]
+    prior_g: Vec<String>,
+    /// How smooth f and g are [default: se]
+    #[arg(long)]
+    kernel: Option<KernelName>,
+    /// The paper's model: one length scale per kernel, no trends, no floors and no refusals
+    #[arg(long)]
+    plain: bool,
+    /// The plain model with the values in this JSON file
+    #[arg(long, value_name = "FILE")]
+    hyperparameters: Option<PathBuf>,
+    /// Fixes every random choice [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum KernelName {
+    Se,
+    Matern32,
+    Matern52,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Period(Option<f64>);
+
+impl Source {
+    /// Every file that is read.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().chain(&self.model.hyperparameters)
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.model.seed.unwrap_or(0)
+    }
+
+    /// Reads the model file or, if any flag of `fit` is given, fits the logs.
+    pub(super) fn load(&self) -> Result<Fit, Error> {
+        let no_flags = self.log == LogColumns::default()
+            && self.table == TableColumns::default()
+            && self.model == ModelChoices { seed: self.model.seed, ..ModelChoices::default() };
+        match self.files.as_slice() {
+            [path] if no_flags => Fit::load(path).map_err(|error| match error {
+                Error::File { path, problem } if path.is_file() => {
+                    let hint = "If it is a log, name its columns with --position and --input";
+                    Error::file(&path, format!("{problem}. {hint}"))
+                }
+                other => other,
+            }),
+            _ => self.fit(),
+        }
+    }
+
+    pub(super) fn fit(&self) -> Result<Fit, Error> {
+        let settings = self.settings()?;
+        with_bar("Fitting", |progress| Fit::new(&self.data()?, &settings, progress))
+    }
+
+    fn data(&self) -> Result<Data, Error> {
+        let (log, table) = (&self.log, &self.table);
+        let periods: Vec<_> = self.model.period.iter().map(|period| period.0).collect();
+        if !table.state.is_empty() {
+            let (states, targets) = (table.state.clone(), table.target.clone());
+            let names = Names { states, inputs: log.input.clone(), targets };
+            return Data::read_tables(&self.files, names, &periods);
+        }
+        if log.position.is_empty() {
+            let problem = "name a raw log's columns with --position and --input, or a table's with \
+                           --state, --input and --target. A model file takes no flags of `fit`";
+            return Err(Error::setting("position", problem));
+        }
+        let timing = log.dt.map(Timing::Period).or(log.time.as_deref().map(Timing::Column));
+        let options = logs::Options {
+            order: log.order.unwrap_or(logs::Options::default().order),
+            periods,
+            cutoff_hz: log.cutoff,
+            delay_s: log.input_delay,
+        };
+        Data::read_logs(&self.files, &log.position, &log.input, timing, &options)
+    }
+
+    fn settings(&self) -> Result<FitSettings, Error> {
+        let model = &self.model;
+        Ok(FitSettings {
+            prior_f: model.prior_f.clone(),
+            prior_g: model.prior_g.clone(),
+            kernel: match model.kernel {
+                None | Some(KernelName::Se) => Profile::SquaredExponential,
+                Some(KernelName::Matern32) => Profile::Matern32,
+                Some(KernelName::Matern52) => Profile::Matern52,
+            },
+            variant: match &model.hyperparameters {
+                Some(path) => Variant::Given(Hyperparameters::read(path)?),
+                None if model.plain => Variant::Plain,
+                None => Variant::Guarded,
+            },
+            seed: self.seed(),
+        })
+    }
+}
+
+/// A number, or a formula without variables such as `2*pi` or `1/40`.
+pub(super) fn finite(text: &str) -> Result<f64, String> {
+    let value = StateFormula::parse(text, 0).map_or(f64::NAN, |formula| formula.value(&[]));
+    if value.is_finite() { Ok(value) } else { Err("it must be a finite number".into()) }
+}
+
+pub(super) fn positive(text: &str) -> Result<f64, String> {
+    finite(text)
+        .and_then(|value| if value > 0.0 { Ok(value) } else { Err("it must be positive".into()) })
+}
+
+fn period(text: &str) -> Result<Period, String> {
+    if text.trim() == "none" { Ok(Period(None)) } else { positive(text).map(Some).map(Period) }
+}

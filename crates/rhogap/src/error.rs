@@ -1,0 +1,111 @@
+//! Why a job wasn't done.
+
+use std::path::{Path, PathBuf};
+
+use gp_core::GpError;
+use logs::{DataError, ReadError};
+
+use crate::{Cause, Refusal};
+
+/// Why a job wasn't done. [`Error::Refused`] is an answer, and the rest are faults in the input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is well formed, but the data can't support a model.
+    #[error(transparent)]
+    Refused(Box<Refusal>),
+    /// A setting is missing or invalid.
+    #[error("{name}: {problem}")]
+    Setting {
+        /// The setting. With hyphens for its underscores, this is the command's flag.
+        name: &'static str,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A file can't be read or written, or doesn't hold what it should.
+    #[error("{path}: {problem}")]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// A stored model is damaged, or has another format.
+    #[error("not a model that this release can read: {0}")]
+    Model(String),
+    /// A log or table can't be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    /// A log's numbers can't be turned into samples.
+    #[error(transparent)]
+    Data(DataError),
+    /// A posterior can't be built or queried.
+    #[error(transparent)]
+    Posterior(GpError),
+    /// The progress callback asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub(crate) fn setting(name: &'static str, problem: impl ToString) -> Self {
+        Self::Setting { name, problem: problem.to_string() }
+    }
+
+    pub(crate) fn file(path: &Path, problem: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), problem: problem.to_string() }
+    }
+}
+
+/// Passes if the setting `name` has `expected` values, one for each of something.
+pub(crate) fn require_count(
+    name: &'static str,
+    found: usize,
+    expected: usize,
+    each: &str,
+) -> Result<(), Error> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::setting(name, format!("give one for each {each}, so {expected} and not {found}")))
+}
+
+/// One value for each of `count` things, from a list that may hold a single value for them all.
+pub(crate) fn one_each<T: Clone>(
+    name: &'static str,
+    values: &[T],
+    count: usize,
+    each: &str,
+) -> Result<Vec<T>, Error> {
+    if let [only] = values {
+        return Ok(vec![only.clone(); count]);
+    }
+    require_count(name, values.len(), count, each)?;
+    Ok(values.to_vec())
+}
+
+impl From<Cause> for Error {
+    fn from(cause: Cause) -> Self {
+        Self::Refused(Box::new(Refusal { cause, fit: None }))
+    }
+}
+
+impl From<DataError> for Error {
+    fn from(error: DataError) -> Self {
+        let name = match &error {
+            DataError::Refused(refusal) => return Cause::Screening(refusal.clone()).into(),
+            DataError::OutOfRange { what: "the order", .. } => "order",
+            DataError::OutOfRange { what: "the cutoff", .. } => "cutoff",
+            DataError::OutOfRange { what: "the delay", .. } => "input_delay",
+            DataError::OutOfRange { what: "a period", .. } => "period",
+            _ => return Self::Data(error),
+        };
+        Self::setting(name, error)
+    }
+}
+
+impl From<GpError> for Error {
+    fn from(error: GpError) -> Self {
+        if error == GpError::Interrupted { Self::Interrupted } else { Self::Posterior(error) }
+    }
+}

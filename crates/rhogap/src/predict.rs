@@ -1,0 +1,87 @@
+//! The posterior at the user's points.
+
+use std::path::Path;
+
+use gp_core::{GpError, MAX_DENSE_ROWS, Posterior, Predictions, Solver};
+use logs::{ReadError, Table};
+
+use crate::{Error, Fit};
+
+/// The most operations that are spent on a dense factor, which has no truncation error.
+const DENSE_WORK: f64 = 1e9;
+
+/// Predictions as named columns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PredictionTable {
+    /// `mean_f`, `mean_g`, `sd_f`, `sd_g` and `cov_fg`. With several chains or inputs, chain I has
+    /// `mean_f_I`, `mean_g_I_J`, `sd_f_I`, `sd_g_I_J`, `cov_fg_I_J` and, for J < K, `cov_gg_I_J_K`.
+    pub columns: Vec<String>,
+    /// The values, row by row.
+    pub values: Vec<f64>,
+}
+
+impl Fit {
+    /// Each chain's posterior at `points`, which are given row by row.
+    pub fn predict(&self, points: &[f64]) -> Result<Vec<Predictions>, Error> {
+        let count = (points.len() / self.names().states.len()) as f64;
+        let predict = |posterior: &Posterior| {
+            let rows = posterior.rows().len();
+            let work = (rows as f64).powi(2) * count.max(rows as f64 / 3.0);
+            if posterior.rank().is_none() || rows > MAX_DENSE_ROWS || work > DENSE_WORK {
+                return posterior.predict(points);
+            }
+            let (prior, rows) = (posterior.prior().clone(), posterior.rows().clone());
+            Posterior::with_solver(prior, rows, Solver::Dense)?.predict(points)
+        };
+        Ok(self.posteriors.iter().map(predict).collect::<Result<_, GpError>>()?)
+    }
+
+    /// [`predict`](Self::predict), as the columns that `rhogap predict` prints.
+    pub fn prediction_table(&self, points: &[f64]) -> Result<PredictionTable, Error> {
+        let predicted = self.predict(points)?;
+        let (chains, inputs) = (predicted.len(), self.names().inputs.len());
+        let pairs = || (0..inputs).flat_map(|a| (a + 1..=inputs).map(move |b| (a, b)));
+        let mut columns = Vec::new();
+        for chain in 1..=chains {
+            let name = |stem: &str, components: &[usize]| {
+                let letters: String =
+                    components.iter().map(|&index| if index == 0 { 'f' } else { 'g' }).collect();
+                let indices = std::iter::once(&chain).chain(components.iter().filter(|&&j| j > 0));
+                let shown = indices.filter(|_| chains * inputs > 1);
+                shown.fold(format!("{stem}_{letters}"), |name, index| format!("{name}_{index}"))
+            };
+            columns.extend((0..=inputs).map(|a| name("mean", &[a])));
+            columns.extend((0..=inputs).map(|a| name("sd", &[a])));
+            columns.extend(pairs().map(|(a, b)| name("cov", &[a, b])));
+        }
+        let mut values = Vec::with_capacity(columns.len() * predicted[0].len());
+        for point in 0..predicted[0].len() {
+            for at in predicted.iter().map(|chain| chain.at(point)) {
+                values.extend(at.means());
+                values.extend((0..=inputs).map(|a| at.sd(a)));
+                values.extend(pairs().map(|(a, b)| at.covariance(a, b)));
+            }
+        }
+        Ok(PredictionTable { columns, values })
+    }
+
+    /// Reads points, row by row. Their columns have the model's names for its states, or else are
+    /// `x1..xn`. A file with no names must have just the states, in order.
+    pub fn read_points(&self, path: impl AsRef<Path>) -> Result<Vec<f64>, Error> {
+        let table = Table::read(path)?;
+        let states = &self.names().states;
+        let numbered = |prefix: &str| -> Vec<String> {
+            (1..=states.len()).map(|state| format!("{prefix}{state}")).collect()
+        };
+        let present =
+            |name: &String| !matches!(table.column(name), Err(ReadError::NoSuchColumn { .. }));
+        let columns = if table.names().eq(&numbered("")) {
+            numbered("")
+        } else if states.iter().all(|name| name.parse::<usize>().is_err() && present(name)) {
+            states.clone()
+        } else {
+            numbered("x")
+        };
+        Ok(table.rows(&columns)?)
+    }
+}

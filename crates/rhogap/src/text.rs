@@ -1,0 +1,46 @@
+//! Numbers for people and for JSON.
+
+use serde_json::Value;
+
+/// Three significant digits, or every digit before the point.
+pub(crate) fn short(value: f64) -> String {
+    let size = value.abs();
+    if size == 0.0 || !size.is_finite() {
+        return size.copysign(if size == 0.0 { 1.0 } else { value }).to_string();
+    }
+    if !(1e-4..1e7).contains(&size) {
+        return format!("{value:.2e}");
+    }
+    let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
+    let digits = format!("{value:.decimals$}");
+    if decimals == 0 { digits } else { digits.trim_end_matches('0').trim_end_matches('.').into() }
+}
+
+pub(crate) fn list(values: &[f64]) -> String {
+    values.iter().map(|&value| short(value)).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
+}
+
+/// JSON has no infinity, so that is a string. NaN is null.
+pub(crate) fn number(value: f64) -> Value {
+    if value.is_infinite() { value.to_string().into() } else { value.into() }
+}
+
+pub(crate) fn numbers(values: &[f64]) -> Value {
+    values.iter().copied().map(number).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_short_and_infinities_are_strings() {
+        let values = [0.0, -0.0, 0.12345, 40.0, 1000.0, -28.64, 3e-9, f64::INFINITY];
+        assert_eq!(list(&values), "0, 0, 0.123, 40, 1000, -28.6, 3.00e-9, inf");
+        assert_eq!(numbers(&[1.5, f64::NEG_INFINITY]).to_string(), r#"[1.5,"-inf"]"#);
+    }
+}
