@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod arm;
+mod draw;
 mod multisine;
 mod paper;
 mod recorder;
@@ -8,6 +9,7 @@ mod single;
 mod truth;
 
 pub use arm::TwoLinkArm;
+pub use draw::SmoothDraw;
 pub use multisine::Multisine;
 pub use paper::PaperPlant;
 pub use recorder::{Hardware, RawLog, RecordError, Recorder, StateTable};

@@ -23,6 +23,20 @@ const LEFTOVER: f64 = 0.004;
 /// Samples per task. Each batch has its own random stream.
 const BATCH: usize = 96;
 
+/// Where and how a band is calibrated. Nothing else in it may depend on the seed.
+#[derive(Clone, Copy, Debug)]
+pub struct Draws<'a> {
+    /// The nodes, row by row.
+    pub nodes: &'a [f64],
+    /// For each node, a factor of at least one on its band. A wider band where it does no harm
+    /// leaves more of δ for the nodes that matter.
+    pub allowances: &'a [f64],
+    /// Whether to draw five times as many samples where that is affordable. It narrows the band by a few percent.
+    pub thorough: bool,
+    /// Fixes the samples.
+    pub seed: u64,
+}
+
 pub(crate) struct Calibration {
     /// The chance that a plant passes the true quantile.
     pub(crate) risk: f64,
@@ -30,79 +44,46 @@ pub(crate) struct Calibration {
     pub(crate) sampling_risk: f64,
     /// The chance that what the samples leave out is larger than allowed for.
     pub(crate) leftover_risk: f64,
-    pub(crate) seed: u64,
 }
 
 impl Calibration {
     pub(crate) fn quantile(
         &self,
         posterior: &Posterior,
-        nodes: &[f64],
+        draws: &Draws,
     ) -> Result<Option<f64>, BandError> {
         let components = posterior.prior().components();
-        let height = (nodes.len() / posterior.prior().states() * components) as f64;
-        let samples = (50.0 / self.risk).max(2000.0);
+        let height = (draws.allowances.len() * components) as f64;
+        let fewest = (40.0 / self.risk).max(2000.0);
         let size = posterior.rank().unwrap_or(posterior.rows().len()) as f64;
         // A column of the factor is matrix–vector work, which runs several times slower.
-        let max_rank = (WORK / (height * (samples + 10.0 * size + 1000.0))).min(400.0) as usize;
+        let max_rank = (WORK / (height * (fewest + 10.0 * size + 1000.0))).min(400.0) as usize;
         if height == 0.0 || max_rank < 40 || height * size > MEMORY {
             return Ok(None);
         }
-        let (factor, leftover) = whitened_factor(posterior, nodes, max_rank)?;
+        let (mut factor, leftover) = whitened_factor(posterior, draws.nodes, max_rank)?;
+        for (node, allowance) in
+            factor.chunks_exact_mut(components).zip(draws.allowances.iter().cycle())
+        {
+            node.iter_mut().for_each(|value| *value /= allowance);
+        }
+        let samples = if draws.thorough {
+            (WORK / factor.len() as f64).clamp(fewest, 5.0 * fewest)
+        } else {
+            fewest
+        };
         let factor = MatRef::from_column_major_slice(
             &factor,
             height as usize,
             factor.len() / height as usize,
         );
-        let mut maxima = self.sample_maxima(factor, components, (samples as usize).div_ceil(BATCH));
+        let mut maxima =
+            sample_maxima(factor, components, (samples as usize).div_ceil(BATCH), draws.seed);
         maxima.sort_by(|a, b| b.total_cmp(a));
         let unsampled = leftover
             * (components as f64).sqrt()
             * tails::normal((height / self.leftover_risk).ln());
         Ok(self.confident_index(maxima.len()).map(|index| maxima[index] + unsampled))
-    }
-
-    fn sample_maxima(
-        &self,
-        factor: MatRef<'_, f64>,
-        components: usize,
-        batches: usize,
-    ) -> Vec<f64> {
-        let batch_maxima = |batch: usize| {
-            let mut rng = ChaCha8Rng::seed_from_u64(self.seed);
-            rng.set_stream(batch as u64);
-            let normals =
-                Mat::<f64>::from_fn(BATCH, factor.ncols(), |_, _| rng.sample(StandardNormal));
-            let (mut largest, step) = ([0.0; BATCH], 128 * components);
-            let mut draws = vec![0.0; BATCH * step];
-            for first in (0..factor.nrows()).step_by(step) {
-                let rows = factor.subrows(first, step.min(factor.nrows() - first));
-                let draws = &mut draws[..BATCH * rows.nrows()];
-                matmul(
-                    MatMut::from_column_major_slice_mut(draws, BATCH, rows.nrows()),
-                    Accum::Replace,
-                    &normals,
-                    rows.transpose(),
-                    1.0,
-                    Par::Seq,
-                );
-                for node in draws.chunks_exact(BATCH * components) {
-                    let mut squared = [0.0; BATCH];
-                    for component in node.chunks_exact(BATCH) {
-                        squared
-                            .iter_mut()
-                            .zip(component)
-                            .for_each(|(sum, value)| *sum += value * value);
-                    }
-                    largest
-                        .iter_mut()
-                        .zip(squared)
-                        .for_each(|(most, next)| *most = if next > *most { next } else { *most });
-                }
-            }
-            largest.map(f64::sqrt)
-        };
-        (0..batches).into_par_iter().flat_map_iter(batch_maxima).collect()
     }
 
     /// The last index, largest first, whose sample is below the quantile with no more than the
@@ -119,6 +100,49 @@ impl Calibration {
         });
         safe.last()
     }
+}
+
+/// Each sample's largest norm over the nodes.
+fn sample_maxima(
+    factor: MatRef<'_, f64>,
+    components: usize,
+    batches: usize,
+    seed: u64,
+) -> Vec<f64> {
+    let batch_maxima = |batch: usize| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        rng.set_stream(batch as u64);
+        let normals = Mat::<f64>::from_fn(BATCH, factor.ncols(), |_, _| rng.sample(StandardNormal));
+        let (mut largest, step) = ([0.0; BATCH], 128 * components);
+        let mut draws = vec![0.0; BATCH * step];
+        for first in (0..factor.nrows()).step_by(step) {
+            let rows = factor.subrows(first, step.min(factor.nrows() - first));
+            let draws = &mut draws[..BATCH * rows.nrows()];
+            matmul(
+                MatMut::from_column_major_slice_mut(draws, BATCH, rows.nrows()),
+                Accum::Replace,
+                &normals,
+                rows.transpose(),
+                1.0,
+                Par::Seq,
+            );
+            for node in draws.chunks_exact(BATCH * components) {
+                let mut squared = [0.0; BATCH];
+                for component in node.chunks_exact(BATCH) {
+                    squared
+                        .iter_mut()
+                        .zip(component)
+                        .for_each(|(sum, value)| *sum += value * value);
+                }
+                largest
+                    .iter_mut()
+                    .zip(squared)
+                    .for_each(|(most, next)| *most = if next > *most { next } else { *most });
+            }
+        }
+        largest.map(f64::sqrt)
+    };
+    (0..batches).into_par_iter().flat_map_iter(batch_maxima).collect()
 }
 
 /// A pivoted Cholesky factor, column by column, of the nodes' covariance after each node is
@@ -210,8 +234,7 @@ mod tests {
     #[test]
     fn the_order_statistic_matches_scipys_binomial() {
         let index = |risk, samples| {
-            Calibration { risk, sampling_risk: 4e-4, leftover_risk: 0.0, seed: 0 }
-                .confident_index(samples)
+            Calibration { risk, sampling_risk: 4e-4, leftover_risk: 0.0 }.confident_index(samples)
         };
         assert_eq!(
             [index(0.0088, 5760), index(0.5, 2016), index(0.001, 100)],

@@ -1,16 +1,16 @@
 //! The band on chosen cells of a lattice, whose slack is of second order in the spacing.
 
-use gp_core::Posterior;
+use gp_core::{GpError, Posterior};
 
-use crate::calibration::Calibration;
+use crate::calibration::{Calibration, Draws};
 use crate::error::check_delta;
 use crate::{BandError, RkhsBand, tails};
 
 /// How δ is spent. The split is the same with and without calibration, so either may be used.
-const ON_NODES: f64 = 0.88;
+const ON_NODES: f64 = 0.93;
 const ON_SAMPLING: f64 = 0.04;
-const ON_LEFTOVER: f64 = 0.03;
-const ON_INTERPOLATION: f64 = 0.05;
+const ON_LEFTOVER: f64 = 0.01;
+const ON_INTERPOLATION: f64 = 0.02;
 
 /// Counted, never visited: the points along each side of a cell at which interpolation is bounded directly.
 const SUBDIVISIONS: f64 = 3e4;
@@ -48,30 +48,42 @@ impl LatticeBand {
         })
     }
 
-    /// The band for exactly these `nodes`, given row by row, or `None` if that would take too long.
+    /// The band for exactly the nodes of `draws`, or `None` if that would take too long. At each node
+    /// the multiplier is b times that node's allowance.
     ///
     /// The union bound treats neighbouring nodes as independent. This draws joint posterior samples,
-    /// takes each one's largest Mahalanobis norm, and uses the order statistic that is an upper
-    /// confidence bound on their quantile. The risk of the sampling is part of δ. The nodes must
-    /// not depend on `seed`.
+    /// takes each one's largest Mahalanobis norm over allowance, and uses the order statistic that is
+    /// an upper confidence bound on their quantile. The risk of the sampling is part of δ.
     pub fn calibrated(
         posterior: &Posterior,
-        nodes: &[f64],
+        draws: &Draws,
         delta: f64,
-        seed: u64,
     ) -> Result<Option<Self>, BandError> {
-        let union = Self::union(posterior, nodes.len() / posterior.prior().states(), delta)?;
+        let nodes = draws.nodes.len() / posterior.prior().states();
+        let union = Self::union(posterior, nodes, delta)?;
+        if draws.allowances.len() != nodes {
+            return Err(GpError::Length {
+                what: "allowances",
+                expected: nodes,
+                found: draws.allowances.len(),
+            }
+            .into());
+        }
+        if let Some(&value) =
+            draws.allowances.iter().find(|allowance| !(1.0..f64::INFINITY).contains(*allowance))
+        {
+            return Err(BandError::Value { name: "allowance", value });
+        }
         let calibration = Calibration {
             risk: ON_NODES * delta,
             sampling_risk: ON_SAMPLING * delta,
             leftover_risk: ON_LEFTOVER * delta,
-            seed,
         };
         // The union's multiplier is never below the true quantile, so taking the smaller costs no risk.
         let smaller =
             |quantile: f64| union.multiplier.min(quantile * posterior.error_bound().sd_factor);
         Ok(calibration
-            .quantile(posterior, nodes)?
+            .quantile(posterior, draws)?
             .map(|quantile| Self { multiplier: smaller(quantile), ..union }))
     }
 

@@ -8,6 +8,7 @@ mod rkhs;
 mod separate;
 mod tails;
 
+pub use calibration::Draws;
 pub use error::BandError;
 pub use joint::JointBand;
 pub use lattice::LatticeBand;

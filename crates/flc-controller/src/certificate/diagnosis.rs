@@ -5,7 +5,7 @@ use crate::small::{dot, inverse};
 use crate::tube::Fault;
 use crate::{Cause, Certificate, ControlError, Excess, Refusal, Sampling, Task, Unknown};
 
-/// A suggested rate keeps the bound within this factor of continuous control's, so it isn't marginal.
+/// A suggested rate keeps the bound within this factor of the fastest one's, so it isn't marginal.
 const COMFORT: f64 = 2.0;
 
 impl Prover<'_> {
@@ -57,8 +57,8 @@ impl Prover<'_> {
                 self.prove(&eased)?
             };
             match (outcome, suspect) {
-                (Ok(continuous), Cause::Sampling { .. }) => {
-                    return self.blame_sampling(task, &continuous);
+                (Ok(_), Cause::Sampling { .. }) => {
+                    return self.blame_sampling(task);
                 }
                 (Ok(_), suspect) => return Ok(suspect),
                 (Err(Failure::NoTube { time: later, fault: other }), _) => {
@@ -120,7 +120,7 @@ impl Prover<'_> {
             Cause::InitialError
         } else {
             match self.prove(&Task { sampling: Sampling::Continuous, ..task.clone() })? {
-                Ok(continuous) => self.blame_sampling(task, &continuous)?,
+                Ok(_) => self.blame_sampling(task)?,
                 Err(_) => Cause::Sampling { given: task.sampling, remedy: None },
             }
         })
@@ -128,49 +128,39 @@ impl Prover<'_> {
 
     /// Looks for a round rate that certifies: with the same delay if one does, and otherwise with a
     /// delay of as many samples as now.
-    fn blame_sampling(
-        &mut self,
-        task: &Task,
-        continuous: &Certificate,
-    ) -> Result<Cause, ControlError> {
+    fn blame_sampling(&mut self, task: &Task) -> Result<Cause, ControlError> {
         let given = task.sampling;
-        let Sampling::Sampled { rate: slow, delay } = given else {
-            return Ok(Cause::Sampling { given, remedy: None });
-        };
+        let unremedied = Cause::Sampling { given, remedy: None };
+        let Sampling::Sampled { rate: slow, delay } = given else { return Ok(unremedied) };
         let decimal = |value: f64| format!("{value:.1e}").parse().unwrap_or(value);
         let decade = slow.log10().floor() as i32;
-        let rates = (decade..decade + 7)
+        let rates = (decade..decade + 6)
             .flat_map(|decade| [1.0, 2.0, 5.0].map(|digit| decimal(digit * 10f64.powi(decade))));
         let rates: Vec<f64> = rates.filter(|&rate| rate > slow).collect();
-        for keep_delay in [true, false] {
-            let at = |rate: f64| Sampling::Sampled {
+        let at = |index: usize, keep_delay: bool| {
+            let rate = rates[index];
+            Sampling::Sampled {
                 rate,
                 delay: if keep_delay { delay } else { decimal(delay * slow / rate) },
-            };
-            let (mut lo, mut hi, mut remedy) = (0, rates.len(), None);
-            // The fastest comes first, to rule out a hopeless delay in one step.
-            let mut probe = hi - 1;
-            while lo < hi {
-                let outcome = self.prove(&Task { sampling: at(rates[probe]), ..task.clone() })?;
-                if outcome.is_ok_and(|found| {
-                    found
-                        .error
-                        .iter()
-                        .zip(&continuous.error)
-                        .all(|(found, best)| *found <= COMFORT * best)
-                }) {
-                    (hi, remedy) = (probe, Some(at(rates[probe])));
-                } else {
-                    lo = probe + 1;
-                }
-                // Slow rates fail quickly, so the search leans towards them.
-                probe = lo + hi.saturating_sub(lo) / 5;
             }
-            if remedy.is_some() {
-                return Ok(Cause::Sampling { given, remedy });
+        };
+        let mut prove_at = |sampling| self.prove(&Task { sampling, ..task.clone() });
+        let fastest = rates.len() - 1;
+        let Ok(best) = prove_at(at(fastest, false))? else { return Ok(unremedied) };
+        let mut passes = |sampling| {
+            let comfortable = |found: Certificate| {
+                found.error.iter().zip(&best.error).all(|(found, best)| *found <= COMFORT * best)
+            };
+            prove_at(sampling).map(|outcome| outcome.is_ok_and(comfortable))
+        };
+        let keep_delay = delay > 0.0 && passes(at(fastest, true))?;
+        // Slow rates fail quickly, so they are tried in order.
+        for index in 0..fastest {
+            if passes(at(index, keep_delay))? {
+                return Ok(Cause::Sampling { given, remedy: Some(at(index, keep_delay)) });
             }
         }
-        Ok(Cause::Sampling { given, remedy: None })
+        Ok(Cause::Sampling { given, remedy: Some(at(fastest, keep_delay)) })
     }
 
     /// The first place on the reference itself where μ_G turns over.
@@ -213,7 +203,7 @@ impl Prover<'_> {
             return Cause::RoughReference { chain: 0, time: 0.0 };
         };
         let doubt = &station.chains[chain];
-        let g_matters = doubt.relative_gain_band > 0.4 || doubt.band > 2.0 * doubt.band_given_g;
+        let g_matters = doubt.relative_gain_band > 0.6 || doubt.band > 2.0 * doubt.band_given_g;
         Cause::MissingData {
             chain,
             unknown: if g_matters { Unknown::G } else { Unknown::F },

@@ -19,7 +19,8 @@ pub struct Certificate {
     pub causes: Vec<Causes>,
     /// The band that was used.
     pub band: Band,
-    /// For each chain, √β: the band's width in posterior deviations.
+    /// For each chain, √β: the band's width in posterior deviations where the tube is widest. A
+    /// calibrated band is up to a quarter wider elsewhere.
     pub multipliers: Vec<f64>,
     /// What the bounds rest on, a sentence each.
     pub assumptions: Vec<String>,

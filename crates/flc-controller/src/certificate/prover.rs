@@ -5,7 +5,7 @@
 //! its final samples are drawn once, after the nodes are fixed.
 
 use gp_core::{GpError, Progress};
-use uniform_bounds::{BandError, LatticeBand, RkhsBand};
+use uniform_bounds::{BandError, Draws, LatticeBand, RkhsBand};
 
 use super::assumptions::assumptions;
 use crate::tube::{Fault, Lattice, March, Pilot, Proof, Stop, Timeline};
@@ -130,6 +130,7 @@ impl Search<'_, '_> {
     fn march(
         &mut self,
         bands: Vec<LatticeBand>,
+        calibrated: bool,
         outer: Option<&Proof>,
     ) -> Result<Attempt, ControlError> {
         let Prover { model, pilot, lattice, progress, marches } = &mut *self.prover;
@@ -138,10 +139,8 @@ impl Search<'_, '_> {
             return Err(GpError::Interrupted.into());
         }
         *marches += 1.0;
-        match March::new(model, self.task, &self.timeline, pilot, lattice, &bands)
-            .inside(outer)
-            .run()
-        {
+        let march = March::new(model, self.task, &self.timeline, pilot, lattice, &bands);
+        match if calibrated { march.calibrated(outer) } else { march }.run() {
             Ok(proof) => Ok(Ok((proof, bands))),
             Err(Stop::At(time, fault)) => Ok(Err((time, fault))),
             Err(Stop::Failed(error)) => Err(error.into()),
@@ -158,7 +157,7 @@ impl Search<'_, '_> {
             )?;
             Ok(LatticeBand::from_rkhs(posterior, &band))
         });
-        self.march(bands.collect::<Result<_, BandError>>()?, None)
+        self.march(bands.collect::<Result<_, BandError>>()?, false, None)
     }
 
     /// Marches with the union band, or with its slack and `trial` multipliers, for enough nodes.
@@ -173,14 +172,15 @@ impl Search<'_, '_> {
                     Ok(trial
                         .map_or(band, |multipliers| band.with_trial_multiplier(multipliers[chain])))
                 });
-            let attempt = self.march(bands.collect::<Result<_, BandError>>()?, None)?;
+            let attempt =
+                self.march(bands.collect::<Result<_, BandError>>()?, trial.is_some(), None)?;
             let used = attempt.as_ref().map_or(usize::MAX, |(proof, _)| proof.nodes.len());
             match valid {
                 Some(valid) => return Ok(if used <= nodes { attempt } else { valid }),
                 None if attempt.is_err() => return Ok(attempt),
                 None if used > nodes => nodes = 2 * used,
                 // Only a final answer is worth a second march.
-                None if self.task.band == Band::Union && 3 * used < nodes => {
+                None if trial.is_none() && 3 * used < nodes => {
                     (nodes, valid) = (used + used / 4, Some(attempt))
                 }
                 None => return Ok(attempt),
@@ -188,54 +188,64 @@ impl Search<'_, '_> {
         }
     }
 
-    fn calibrate(&self, proof: &Proof, round: u64) -> Result<Option<Vec<LatticeBand>>, BandError> {
-        let points = self.prover.lattice.points(&proof.nodes);
-        let seed =
-            |chain: usize| self.task.seed.wrapping_mul(64).wrapping_add(2 * chain as u64 + round);
-        let bands = self.prover.model.posteriors().iter().enumerate();
-        bands
-            .map(|(chain, posterior)| {
-                LatticeBand::calibrated(posterior, &points, self.delta, seed(chain))
-            })
-            .collect::<Result<Option<_>, _>>()
+    /// `last` marks the one calibration that the certificate rests on.
+    fn calibrate(&self, proof: &Proof, last: bool) -> Result<Option<Vec<LatticeBand>>, BandError> {
+        let lattice = &self.prover.lattice;
+        let nodes = lattice.points(&proof.nodes);
+        let bands = self.prover.model.posteriors().iter().zip(&proof.causes).enumerate().map(
+            |(chain, (posterior, causes))| {
+                let draws = Draws {
+                    nodes: &nodes,
+                    allowances: &proof
+                        .nodes
+                        .iter()
+                        .map(|&node| lattice.allowance(node, chain))
+                        .collect::<Vec<_>>(),
+                    thorough: last && causes.model > 0.3 * causes.total(),
+                    seed: self
+                        .task
+                        .seed
+                        .wrapping_mul(64)
+                        .wrapping_add(2 * chain as u64 + u64::from(last)),
+                };
+                LatticeBand::calibrated(posterior, &draws, self.delta)
+            },
+        );
+        bands.collect()
     }
 
     fn calibrated(&mut self) -> Result<(Attempt, Band), ControlError> {
-        let union = self.union(None)?;
-        // Near its limit the union's tube is far too wide to calibrate on, if there is one at all.
-        let narrower = if union.as_ref().is_ok_and(|(proof, _)| proof.growth < 4.0) {
-            None
-        } else {
-            self.trial_tube(&union)?
+        // No calibrated band is much narrower than the union band over a couple of nodes.
+        let least = self
+            .prover
+            .model
+            .posteriors()
+            .iter()
+            .map(|posterior| Ok(LatticeBand::union(posterior, 2, self.delta)?.multiplier()));
+        let scout = match self.union(Some(&least.collect::<Result<Vec<f64>, BandError>>()?))? {
+            Ok((scout, _)) => scout,
+            failure => return Ok((failure, Band::Calibrated)),
         };
-        let Some((outer, outer_bands)) = narrower.as_ref().or(union.as_ref().ok()) else {
-            return Ok((union, Band::Union));
+        let outer = self.outer_tube(&scout)?;
+        let bands =
+            outer.as_ref().map(|(outer, _)| self.calibrate(outer, true)).transpose()?.flatten();
+        let (Some(outer), Some(bands)) = (outer, bands) else {
+            return Ok((self.union(None)?, Band::Union));
         };
-        let Some(bands) = self.calibrate(outer, 1)? else { return Ok((union, Band::Union)) };
-        if bands.iter().zip(outer_bands).any(|(band, outer)| band.multiplier() > outer.multiplier())
-        {
-            // δ is spent, and the outer tube isn't covered. The margin in `trial_tube` makes this rare.
-            return Ok((Err((0.0, Fault::Unbounded)), Band::Calibrated));
+        if bands.iter().zip(&outer.1).any(|(band, outer)| band.multiplier() > outer.multiplier()) {
+            // δ is spent, and the outer tube isn't covered. Its margin makes this rare.
+            return Ok((Err((self.task.duration, Fault::Unbounded)), Band::Calibrated));
         }
-        let inner = self.march(bands, Some(outer))?;
-        Ok((inner.or(narrower.map_or(union, Ok)), Band::Calibrated))
+        Ok((self.march(bands, true, Some(&outer.0))?.or(Ok(outer)), Band::Calibrated))
     }
 
     /// A tube for multipliers a little above what a first, separate calibration finds.
-    fn trial_tube(
+    fn outer_tube(
         &mut self,
-        union: &Attempt,
+        scout: &Proof,
     ) -> Result<Option<(Proof, Vec<LatticeBand>)>, ControlError> {
-        let posteriors = self.prover.model.posteriors();
-        // No calibrated band is much narrower than the union band over a handful of nodes.
-        let least = posteriors
-            .iter()
-            .map(|posterior| Ok(LatticeBand::union(posterior, 3, self.delta)?.multiplier()));
-        let least: Vec<f64> = least.collect::<Result<_, BandError>>()?;
-        let Ok((scout, _)) = self.union(Some(&least))? else { return Ok(None) };
-        let Some(first) = self.calibrate(&scout, 0)? else { return Ok(None) };
-        let margins: &[f64] = if union.is_ok() { &[1.1] } else { &[1.1, 1.05, 1.02] };
-        for margin in margins {
+        let Some(first) = self.calibrate(scout, false)? else { return Ok(None) };
+        for margin in [1.1, 1.03, 0.98] {
             let trial: Vec<f64> = first.iter().map(|band| margin * band.multiplier()).collect();
             if let Ok(found) = self.union(Some(&trial))? {
                 return Ok(Some(found));

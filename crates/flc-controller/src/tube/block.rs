@@ -61,6 +61,16 @@ impl Block {
         block
     }
 
+    /// Folds each node's allowance into its covariances, for a calibrated band.
+    pub(super) fn allow(&mut self, lattice: &Lattice, ids: &[usize]) {
+        for (index, values) in self.nodes.chunks_exact_mut(self.fields).enumerate() {
+            let allowance = lattice.allowance(ids[index / self.chains], index % self.chains);
+            values[2 * (self.chains + 1)..]
+                .iter_mut()
+                .for_each(|covariance| *covariance *= allowance * allowance);
+        }
+    }
+
     /// Whether every value is finite. One that isn't comes from a prior mean that is undefined at a node.
     pub(super) fn is_finite(&self) -> bool {
         self.nodes.iter().all(|value| value.is_finite())

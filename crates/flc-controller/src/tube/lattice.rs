@@ -12,7 +12,7 @@ use super::{Pilot, Timeline};
 use crate::Model;
 
 /// The share of d that the slack takes at level 0.
-const SLACK_SHARE: f64 = 0.015;
+const SLACK_SHARE: f64 = 0.01;
 /// Roughly what multiplies an interpolation error's deviation in the slack.
 const TYPICAL_SLACK_MULTIPLIER: f64 = 9.0;
 /// The operations that the posterior at all nodes of one tube may take: about two seconds.
@@ -61,6 +61,8 @@ pub(crate) struct Lattice<'a> {
     points: Vec<f64>,
     /// For each node and chain: the means less their prior means, the means' errors, the covariances.
     values: Vec<f64>,
+    /// For each node and chain, the factor on a calibrated band.
+    allowances: Vec<f64>,
 }
 
 impl<'a> Lattice<'a> {
@@ -107,6 +109,7 @@ impl<'a> Lattice<'a> {
             ids: HashMap::new(),
             points: Vec::new(),
             values: Vec::new(),
+            allowances: Vec::new(),
         }
     }
 
@@ -194,6 +197,7 @@ impl<'a> Lattice<'a> {
     pub(super) fn nodes(
         &mut self,
         cover: &Cover,
+        pilot: &Pilot,
         upcoming: impl Fn(&Self, usize) -> Option<Cover>,
     ) -> Result<Vec<usize>, GpError> {
         let (states, known) = (self.base.len(), self.ids.len());
@@ -214,8 +218,15 @@ impl<'a> Lattice<'a> {
         let (points, fields, chains) =
             (&self.points[known * states..], self.fields(), self.model.chains());
         self.values.resize(self.ids.len() * chains * fields, f64::NAN);
+        self.allowances.resize(self.ids.len() * chains, 1.0);
+        let stations: Vec<_> =
+            points.chunks_exact(states).map(|x| pilot.nearest(x, &self.base)).collect();
         for (chain, posterior) in self.model.posteriors().iter().enumerate() {
             let predictions = posterior.predict_as_is(points)?;
+            for (node, (station, p)) in stations.iter().zip(predictions.iter()).enumerate() {
+                self.allowances[(known + node) * chains + chain] =
+                    station.map_or(1.0, |station| pilot.allowance(station, chain, &p));
+            }
             let slots = self.values[known * chains * fields..]
                 .chunks_exact_mut(fields)
                 .skip(chain)
@@ -250,6 +261,10 @@ impl<'a> Lattice<'a> {
     pub(super) fn values(&self, node: usize) -> &[f64] {
         let size = self.model.chains() * self.fields();
         &self.values[node * size..][..size]
+    }
+
+    pub(crate) fn allowance(&self, node: usize, chain: usize) -> f64 {
+        self.allowances[node * self.model.chains() + chain]
     }
 
     /// The coordinates of `nodes`, row by row.

@@ -45,8 +45,7 @@ pub(crate) struct Proof {
     pub(crate) causes: Vec<Causes>,
     /// The nodes used, in the order of their first use.
     pub(crate) nodes: Vec<usize>,
-    /// How much larger d came out than the pilot expected, on the worst chain.
-    pub(crate) growth: f64,
+
     /// For each slice, the level and the margins that were verified.
     plan: Vec<(i32, Vec<f64>)>,
 }
@@ -145,6 +144,8 @@ pub(crate) struct March<'a, 'm> {
     pilot: &'a Pilot,
     /// A proof that is known to hold. The march then stays on its nodes, and can only improve on it.
     outer: Option<&'a Proof>,
+    /// Whether the bands are widened by the nodes' allowances.
+    calibrated: bool,
     mean_norms: Vec<f64>,
     chains: Vec<Chain>,
     block: Block,
@@ -180,13 +181,15 @@ impl<'a, 'm> March<'a, 'm> {
             lattice,
             pilot,
             outer: None,
+            calibrated: false,
             block: Block::default(),
             uncounted: None,
         }
     }
 
-    pub(crate) fn inside(self, outer: Option<&'a Proof>) -> Self {
-        Self { outer, ..self }
+    /// Marks the bands as calibrated ones, or trials for them.
+    pub(crate) fn calibrated(self, outer: Option<&'a Proof>) -> Self {
+        Self { outer, calibrated: true, ..self }
     }
 
     pub(crate) fn run(mut self) -> Result<Proof, Stop> {
@@ -197,8 +200,7 @@ impl<'a, 'm> March<'a, 'm> {
             filtered_errors: Vec::new(),
             inputs: Vec::new(),
         };
-        let mut proof =
-            Proof { tube, causes: Vec::new(), nodes: Vec::new(), growth: 0.0, plan: Vec::new() };
+        let mut proof = Proof { tube, causes: Vec::new(), nodes: Vec::new(), plan: Vec::new() };
         let (mut claims, mut seen) =
             (vec![Claim { forcing: 0.0, acceleration: 0.0 }; self.chains.len()], HashSet::new());
         for slice in 0..timeline.slices {
@@ -206,12 +208,8 @@ impl<'a, 'm> March<'a, 'm> {
             let verified =
                 self.settle(slice, claims.iter().map(|claim| claim.times(1.02)).collect())?;
             claims = verified.claims;
-            for (((chain, claim), parts), expected) in self
-                .chains
-                .iter_mut()
-                .zip(&claims)
-                .zip(verified.bound.forcing)
-                .zip(&self.pilot.forcing)
+            for ((chain, claim), parts) in
+                self.chains.iter_mut().zip(&claims).zip(verified.bound.forcing)
             {
                 let outputs: Vec<f64> = chain.outputs_for(claim.forcing).collect();
                 if outputs[0] > chain.worst.0 {
@@ -229,7 +227,6 @@ impl<'a, 'm> March<'a, 'm> {
                 chain.parts.push(parts);
                 proof.tube.errors.extend(&outputs[..order]);
                 proof.tube.filtered_errors.push(outputs[order]);
-                proof.growth = proof.growth.max(claim.forcing / expected);
             }
             proof.tube.inputs.extend(verified.bound.inputs);
             proof
@@ -303,21 +300,16 @@ impl<'a, 'm> March<'a, 'm> {
         let level = match self.outer {
             Some(outer) => outer.plan[slice].0,
             None => {
-                // The slack may grow with d, since only its share matters.
-                let sizes = self
-                    .chains
-                    .iter()
-                    .zip(claims)
-                    .map(|(chain, claim)| claim.forcing.max(chain.forcing.max_ago(1, slice)));
-                let growth = sizes
-                    .zip(&self.pilot.forcing)
-                    .map(|(size, expected)| size / expected)
-                    .fold(f64::INFINITY, f64::min);
-                self.lattice.affordable_level(
-                    growth.clamp(1.0, 8.0).log2() as i32,
-                    &domain,
-                    timeline,
-                )
+                // The slack may grow with d, since only its share matters. It stays up for a while after
+                // a peak, so that a periodic reference meets the nodes that it has already paid for.
+                let growths = self.chains.iter().zip(claims).zip(&self.pilot.forcing).map(
+                    |((chain, claim), expected)| {
+                        (claim.forcing / expected)
+                            .max((chain.forcing.max_ago(1, slice) / expected).min(4.0))
+                    },
+                );
+                let growth = growths.fold(f64::INFINITY, f64::min).clamp(1.0, 1e30);
+                self.lattice.affordable_level(growth.log2() as i32, &domain, timeline)
             }
         };
         let cover = self.lattice.cover(level, &domain).ok_or(stop(Fault::Unbounded))?;
@@ -326,8 +318,11 @@ impl<'a, 'm> March<'a, 'm> {
                 (slice + ahead < timeline.slices)
                     .then(|| lattice.cover(level, &timeline.around(slice + ahead, &margins)))?
             };
-            let nodes = self.lattice.nodes(&cover, upcoming).map_err(Stop::Failed)?;
-            let block = Block::new(model, self.lattice, cover, &nodes, bands, &self.mean_norms);
+            let nodes = self.lattice.nodes(&cover, self.pilot, upcoming).map_err(Stop::Failed)?;
+            let mut block = Block::new(model, self.lattice, cover, &nodes, bands, &self.mean_norms);
+            if self.calibrated {
+                block.allow(self.lattice, &nodes);
+            }
             if !block.is_finite() {
                 return Err(stop(Fault::UndefinedPrior));
             }

@@ -1,6 +1,6 @@
 //! A first look along the reference. It sets resolutions and explains refusals, and proves nothing.
 
-use gp_core::GpError;
+use gp_core::{GpError, Prediction};
 
 use crate::small::{self, absolute_dot, dot};
 use crate::{Model, Task};
@@ -10,6 +10,8 @@ const STATIONS: usize = 256;
 const INSTANTS: usize = 8192;
 /// A typical band, in deviations.
 const TYPICAL_MULTIPLIER: f64 = 4.0;
+/// A node with this allowance takes almost none of δ, so more would gain nothing.
+const WIDEST_ALLOWANCE: f64 = 1.25;
 
 /// The model at one instant on the reference.
 pub(crate) struct Station {
@@ -19,6 +21,7 @@ pub(crate) struct Station {
     pub(crate) input: Vec<f64>,
     /// μ_G, row by row.
     pub(crate) gain_matrix: Vec<f64>,
+    inverse: Vec<f64>,
     pub(crate) chains: Vec<Doubt>,
 }
 
@@ -40,6 +43,8 @@ pub(crate) struct Pilot {
     pub(super) weights: Vec<f64>,
     /// The most that any derivative of the reference moves per unit of time, as a share of its range.
     pub(super) pace: f64,
+    /// For each chain, a rough size of its feedback, and the largest deviation on the reference under it.
+    strain: Vec<(f64, f64)>,
 }
 
 impl Pilot {
@@ -62,8 +67,9 @@ impl Pilot {
             forcing: vec![0.0; chains],
             weights: vec![0.0; chains + 1],
             pace: pace(task, order),
+            strain: Vec::new(),
         };
-        let mut inverses = Vec::new();
+
         for (index, (time, state)) in times.into_iter().zip(states).enumerate() {
             let here: Vec<_> = predictions.iter().map(|chain| chain.at(index)).collect();
             let gain_matrix: Vec<f64> =
@@ -96,22 +102,90 @@ impl Pilot {
                 .iter_mut()
                 .zip(&doubts)
                 .for_each(|(forcing, doubt)| *forcing = doubt.band.max(*forcing));
-            pilot.stations.push(Station { time, state, input, gain_matrix, chains: doubts });
-            inverses.push(inverse);
+            pilot.stations.push(Station {
+                time,
+                state,
+                input,
+                gain_matrix,
+                inverse,
+                chains: doubts,
+            });
         }
         for (chain, forcing) in pilot.forcing.iter_mut().enumerate() {
             *forcing = (*forcing + task.disturbance.get(chain).unwrap_or(&0.0)).max(1e-100);
         }
         pilot.weights[0] = 1.0;
-        for (station, inverse) in pilot.stations.iter().zip(inverses) {
-            for ((weight, input), row) in
-                pilot.weights[1..].iter_mut().zip(&station.input).zip(inverse.chunks_exact(chains))
+        for station in &pilot.stations {
+            for ((weight, input), row) in pilot.weights[1..]
+                .iter_mut()
+                .zip(&station.input)
+                .zip(station.inverse.chunks_exact(chains))
             {
                 *weight =
                     weight.max(input.abs() + finite_or_zero(absolute_dot(row, &pilot.forcing)));
             }
         }
+        for (chain, predictions) in predictions.iter().enumerate() {
+            let loop_gain = pilot
+                .stations
+                .iter()
+                .map(|station| station.chains[chain].relative_gain_band)
+                .fold(0.0, f64::max)
+                .min(0.97);
+            let feedback = 1.15 * pilot.forcing[chain] / (1.0 - loop_gain * loop_gain).sqrt();
+            let deviations = pilot
+                .stations
+                .iter()
+                .zip(predictions.iter())
+                .map(|(station, p)| station.deviation(chain, feedback, &p));
+            pilot.strain.push((feedback, deviations.fold(0.0, f64::max)));
+        }
         Ok(pilot)
+    }
+
+    /// The station nearest to `x`, with distances in `units`.
+    pub(super) fn nearest(&self, x: &[f64], units: &[f64]) -> Option<&Station> {
+        let distance = |station: &Station| {
+            station
+                .state
+                .iter()
+                .zip(x)
+                .zip(units)
+                .map(|((a, b), unit)| ((a - b) / unit).powi(2))
+                .sum::<f64>()
+        };
+        self.stations
+            .iter()
+            .map(|station| (distance(station), station))
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|nearest| nearest.1)
+    }
+
+    /// How much wider a calibrated band can be at a point near `station` without raising the tube's peak.
+    pub(super) fn allowance(
+        &self,
+        station: &Station,
+        chain: usize,
+        prediction: &Prediction,
+    ) -> f64 {
+        let (feedback, peak) = self.strain[chain];
+        finite_or_zero(peak / station.deviation(chain, feedback, prediction))
+            .clamp(1.0, WIDEST_ALLOWANCE)
+    }
+}
+
+impl Station {
+    /// The deviation of f + g·u at the station's input, moved either way by `feedback` on one chain.
+    fn deviation(&self, chain: usize, feedback: f64, prediction: &Prediction) -> f64 {
+        let at = |feedback: f64| {
+            let moved = self.input.iter().zip(self.inverse.chunks_exact(self.input.len()));
+            prediction.sd_at(
+                &moved
+                    .map(|(u, row)| u + finite_or_zero(feedback * row[chain]))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        at(feedback).max(at(-feedback))
     }
 }
 

@@ -6,7 +6,7 @@ use super::Pilot;
 use crate::Tracking;
 
 /// The share of its range that a derivative of the reference may move in one slice.
-const MOVEMENT: f64 = 0.006;
+const MOVEMENT: f64 = 0.004;
 const FEWEST_SLICES: f64 = 400.0;
 const MOST_SLICES: f64 = 40_000.0;
 

@@ -121,6 +121,10 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
             chosen = representative(&rows, dense_limit.min(MAX_DENSE_ROWS / 2));
         }
         best.truncate(if options.plain { 2 } else { 1 });
+        // A subset can merge optima that all the rows tell apart, so the smooth start gets its own run.
+        if rank.is_some_and(|rank| chosen.len() * rank * rank < 4_000_000) {
+            best.push(starts[0].clone());
+        }
         best = Stage::new(&space, &chosen, true, &report)?.search(&best)?;
     }
     let dense_limit = if options.plain {

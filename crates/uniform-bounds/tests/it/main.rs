@@ -6,7 +6,9 @@ use numerics::Interval;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use uniform_bounds::{BandError, JointBand, LatticeBand, Lipschitz, RkhsBand, SeparateBands};
+use uniform_bounds::{
+    BandError, Draws, JointBand, LatticeBand, Lipschitz, RkhsBand, SeparateBands,
+};
 
 const NOISE: f64 = 0.2;
 
@@ -86,20 +88,29 @@ fn the_joint_band_holds_and_beats_two_separate_bands() {
 #[test]
 fn the_calibrated_band_is_violated_about_as_often_as_delta() {
     let (nodes, points, trials) = (grid(40), grid(400), 600);
+    let allowances: Vec<f64> = nodes.iter().map(|x| 1.0 + 0.2 * x.max(0.0)).collect();
     let mut violated = 0;
     for seed in 0..trials {
         let (posterior, truth) = experiment(seed);
-        let band = LatticeBand::calibrated(&posterior, &nodes, 0.3, seed).unwrap().unwrap();
+        let band = LatticeBand::calibrated(
+            &posterior,
+            &Draws { nodes: &nodes, allowances: &allowances, thorough: false, seed },
+            0.3,
+        )
+        .unwrap()
+        .unwrap();
         assert!(
             band.multiplier()
                 < 0.9 * LatticeBand::union(&posterior, nodes.len(), 0.3).unwrap().multiplier()
         );
         let at_nodes = errors(&posterior, &truth, &nodes);
         let norms = posterior.predict_as_is(&nodes).unwrap();
-        let outside = norms.iter().zip(&at_nodes).any(|(p, [f, g])| {
-            let (a, b, c) = (p.covariance(0, 0), p.covariance(0, 1), p.covariance(1, 1));
-            (c * f * f - 2.0 * b * f * g + a * g * g) / (a * c - b * b) > band.multiplier().powi(2)
-        });
+        let outside =
+            norms.iter().zip(&at_nodes).zip(&allowances).any(|((p, [f, g]), allowance)| {
+                let (a, b, c) = (p.covariance(0, 0), p.covariance(0, 1), p.covariance(1, 1));
+                (c * f * f - 2.0 * b * f * g + a * g * g) / (a * c - b * b)
+                    > (band.multiplier() * allowance).powi(2)
+            });
         violated += u32::from(outside);
         let slack = band.slack(&posterior, &[0.1]);
         for (i, error) in errors(&posterior, &truth, &points).iter().enumerate().take(400) {
@@ -185,5 +196,12 @@ fn bad_arguments_are_refused() {
     assert_eq!(JointBand::new(&posterior, &[Interval::ZERO], 1.0), Err(BandError::Delta(1.0)));
     assert_eq!(JointBand::new(&posterior, &[Interval::ENTIRE], 0.1), Err(BandError::Domain(1)));
     assert!(RkhsBand::new(&posterior, f64::NAN, 1.0, 0.1).is_err());
-    assert_eq!(LatticeBand::calibrated(&posterior, &grid(40), 1e-12, 0), Ok(None));
+    assert_eq!(
+        LatticeBand::calibrated(
+            &posterior,
+            &Draws { nodes: &grid(40), allowances: &[1.0; 41], thorough: true, seed: 0 },
+            1e-12
+        ),
+        Ok(None)
+    );
 }

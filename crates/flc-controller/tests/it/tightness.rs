@@ -1,0 +1,63 @@
+//! Certificates are close to the least that any valid bound could be.
+
+use flc_controller::{Band, Sampling, Task, Tuning, tune};
+use gp_core::unobserved;
+use kernels::Profile;
+use plants::PaperPlant;
+use rayon::prelude::*;
+
+use crate::soundness::sine_model;
+use crate::support::{PosteriorDraw, hostile_run, paper_model, task, verdict};
+
+#[test]
+fn the_papers_example_is_certified_near_the_limit() {
+    let (model, task) = (paper_model(1), task(&["2*sin(t)"], 40.0, 1.0, 6.3, Sampling::Continuous));
+    let certificate = verdict(&model, &task).unwrap();
+    let worst = |seed| {
+        hostile_run(&PosteriorDraw::new(&model, seed), &model, &task, &[]).max_filtered_error[0]
+    };
+    let limit = (0..100).into_par_iter().map(worst).reduce(|| 0.0, f64::max);
+    assert_eq!(certificate.band, Band::Calibrated);
+    assert!(certificate.holds_for(&hostile_run(&PaperPlant, &model, &task, &[])));
+    assert!(
+        (limit..2.0 * limit).contains(&certificate.filtered_error[0]),
+        "{:?} against {limit}",
+        certificate.filtered_error
+    );
+    let narrowest =
+        certificate.tube.filtered_errors[100..].iter().copied().fold(f64::INFINITY, f64::min);
+    assert!(narrowest < 0.8 * certificate.filtered_error[0]);
+}
+
+#[test]
+fn tuning_finds_the_lowest_gains_or_the_best_tolerance() {
+    let model = sine_model(2, 4.0, Profile::SquaredExponential).1;
+    let base = Task {
+        band: Band::Union,
+        disturbance: vec![0.5],
+        ..task(&["sin(t)"], 1.0, 1.0, 3.0, Sampling::Sampled { rate: 100.0, delay: 0.0 })
+    };
+    let mut task = Task { tolerance: vec![0.01], ..base.clone() };
+    let Tuning::Met { gains, certificate } = tune(&model, &task, None, &unobserved).unwrap() else {
+        panic!("0.01 is within reach")
+    };
+    task.tracking.gains = gains;
+    assert_eq!(verdict(&model, &task).unwrap().error[0] as f32, certificate.error[0] as f32);
+    task.tracking.gains[0].gain *= 0.93;
+    assert!(verdict(&model, &task).is_err());
+
+    for (input_limit, named) in [(vec![], "sampling"), (vec![0.6], "input limit")] {
+        let task = Task { tolerance: vec![1e-6], input_limit: input_limit.clone(), ..base.clone() };
+        let Tuning::Missed { best: Some((_, best)), limit } =
+            tune(&model, &task, None, &unobserved).unwrap()
+        else {
+            panic!("1e-6 is out of reach")
+        };
+        assert!(
+            best.error[0] < 0.01 && input_limit.iter().all(|&limit| best.max_input[0] <= limit),
+            "{:?}",
+            best.error
+        );
+        assert!(limit.to_string().contains(named), "{limit}");
+    }
+}
