@@ -225,7 +225,11 @@ fn scaled_exp_of_minus<S: Simd, const B: usize>(
     };
     let (mut powers, mut rests) = (a, a);
     for (power, rest) in powers.iter_mut().zip(&mut rests) {
-        let alive = simd.less_than_f64s(*rest, simd.splat_f64s(LAST_DECAY));
+        // All ones where the result isn't flushed. pulp's `select` would be clearer, but doesn't inline.
+        let mut alive = simd.sub_f64s(*rest, simd.splat_f64s(LAST_DECAY));
+        for bits in bytemuck::cast_slice_mut::<_, i64>(std::slice::from_mut(&mut alive)) {
+            *bits >>= 63;
+        }
         let mut rounded = simd.mul_add_e_f64s(
             *rest,
             simd.splat_f64s(-std::f64::consts::LOG2_E),
@@ -237,11 +241,7 @@ fn scaled_exp_of_minus<S: Simd, const B: usize>(
         for bits in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut rounded)) {
             *bits <<= 52;
         }
-        *power = simd.select_f64s(
-            alive,
-            simd.mul_f64s(rounded, simd.splat_f64s(scale)),
-            simd.splat_f64s(0.0),
-        );
+        *power = simd.and_f64s(alive, simd.mul_f64s(rounded, simd.splat_f64s(scale)));
     }
     let mut sums = [simd.splat_f64s(TAYLOR[DEGREE]); B];
     for &term in TAYLOR[..DEGREE].iter().rev() {

@@ -18,7 +18,7 @@ const TYPICAL_SLACK_MULTIPLIER: f64 = 9.0;
 /// The operations that the posterior at all nodes of one tube may take: about two seconds.
 const NODE_WORK: f64 = 1e11;
 /// The node visits that one march may take.
-const VISITS: f64 = 1.5e7;
+const VISITS: f64 = 6e6;
 
 /// The nodes around a box: a level, and the first and last index along each state.
 #[derive(Clone, Debug, Default, PartialEq)]

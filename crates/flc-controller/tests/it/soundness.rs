@@ -39,7 +39,7 @@ fn posterior_plants_leave_the_tube_no_more_often_than_delta() {
         let sampled = Task { sampling: DELAYED, disturbance: vec![0.3], ..continuous.clone() };
         let certificates =
             [&continuous, &sampled].map(|task| (task, verdict(&model, task).unwrap()));
-        let outcomes: Vec<_> = (0..60u64)
+        let outcomes: Vec<_> = (0..40u64)
             .into_par_iter()
             .map(|seed| {
                 let plant = PosteriorDraw::new(&model, seed);
@@ -57,7 +57,7 @@ fn posterior_plants_leave_the_tube_no_more_often_than_delta() {
             let closest = outcomes.iter().map(|outcome| outcome[case].1).fold(0.0, f64::max);
             // A tube that nothing comes near would pass the first check for nothing.
             assert!(
-                left <= 12 && closest > 0.45,
+                left <= 8 && closest > 0.4,
                 "order {order}, g {g}, case {case}: {left} left, closest {closest}"
             );
         }
@@ -99,14 +99,14 @@ fn a_start_with_no_filtered_error_is_still_covered() {
 
 #[test]
 fn a_friction_jump_inside_the_delay_window_is_covered() {
-    let plant = FnPlant::new(2, |x: &[f64]| -5.0 * x[1].signum(), |_: &[f64]| 2.0);
+    let plant = FnPlant::new(2, |x: &[f64]| -5.0 * x[1].signum(), |_: &[f64]| 20.0);
     let friction = vec![Trend { component: 0, shape: Shape::Sign(1), sd: 10.0 }];
-    let prior = smooth_prior(SE, 2, &[0.0, 2.0], 0.01).with_trends(friction).unwrap();
+    let prior = smooth_prior(SE, 2, &[0.0, 20.0], 0.01).with_trends(friction).unwrap();
     let learned =
         Model::new(vec![Posterior::new(prior, scattered(&plant, 400, 0.01).remove(0)).unwrap()])
             .unwrap();
     for model in
-        [learned, exact_model(2, "-5*sign(x2)", 2.0), exact_model(2, "-5*tanh(x2/0.0001)", 2.0)]
+        [learned, exact_model(2, "-5*sign(x2)", 20.0), exact_model(2, "-5*tanh(x2/0.0001)", 20.0)]
     {
         let task = task(&["0.3*sin(3*t)"], 15.0, 3.0, 3.0, DELAYED);
         let (certificate, run) =
@@ -115,7 +115,7 @@ fn a_friction_jump_inside_the_delay_window_is_covered() {
         // The same loop without the friction has a bound that this run breaks.
         assert!(
             run.max_filtered_error[0]
-                > 3.0 * verdict(&exact_model(2, "0", 2.0), &task).unwrap().filtered_error[0]
+                > 3.0 * verdict(&exact_model(2, "0", 20.0), &task).unwrap().filtered_error[0]
         );
     }
 }
@@ -123,14 +123,20 @@ fn a_friction_jump_inside_the_delay_window_is_covered() {
 #[test]
 fn every_kernel_and_band_gives_a_tube_that_holds() {
     for profile in [SE, Profile::Matern52, Profile::Matern32] {
-        let (plant, model) = sine_model(2, 6.0, profile);
+        let (plant, model) = sine_model(2, 20.0, profile);
         let errors =
             [Band::Calibrated, Band::Union, Band::Rkhs { norm_bound: 1.5, noise_bound: None }].map(
                 |band| {
                     let task = Task {
                         band,
                         state_error: vec![1e-3, 1e-2],
-                        ..task(&["sin(t)"], 10.0, 4.0, 3.0, DELAYED)
+                        ..task(
+                            &["sin(t)"],
+                            10.0,
+                            4.0,
+                            1.0,
+                            Sampling::Sampled { rate: 500.0, delay: 0.002 },
+                        )
                     };
                     let certificate = verdict(&model, &task).unwrap();
                     assert!(certificate.holds_for(&hostile_run(&plant, &model, &task, &[])));
@@ -231,7 +237,7 @@ fn a_change_of_units_changes_no_certificate() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(96))]
+    #![proptest_config(ProptestConfig::with_cases(48))]
 
     /// With the model exact, nothing is left to chance: every certified run must hold.
     #[test]

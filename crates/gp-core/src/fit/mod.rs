@@ -25,6 +25,10 @@ const REFINING_WORK: f64 = 4e7;
 /// The same limit where the rank doesn't drop.
 const DENSE_REFINING_ROWS: usize = 512;
 
+/// The errors in the log likelihood that are accepted in comparing optima, and in the plain model's maximum.
+const COARSE: f64 = 3e-3;
+const FINE: f64 = 1e-5;
+
 /// Called with the share of the work that is done, from any thread. `Break` stops the work.
 pub type Progress<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
 
@@ -101,31 +105,22 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
         }
     };
 
-    let scouting = representative(&rows, SCOUTING_ROWS);
-    let mut best =
-        Stage::new(&space, &scouting, scouting.len() == rows.len(), &report)?.search(&starts)?;
-    if scouting.len() < rows.len() {
-        let rank = Stage::new(&space, &scouting, false, &report)?.rank_at(&best[0]);
-        let count = match (options.plain, rank) {
-            (true, _) => rows.len(),
-            (false, Some(rank)) => ((REFINING_WORK / (rank * rank).max(1) as f64) as usize)
-                .clamp(DENSE_REFINING_ROWS, REFINING_ROWS),
-            (false, None) => DENSE_REFINING_ROWS,
-        };
-        let mut chosen = representative(&rows, count);
-        // Without a low rank, only a dense factor's worth of rows can be used.
-        let dense_limit = if options.plain { MAX_DENSE_ROWS } else { DENSE_REFINING_ROWS };
-        if chosen.len() > dense_limit
-            && Stage::new(&space, &chosen, true, &report)?.rank_at(&best[0]).is_none()
-        {
-            chosen = representative(&rows, dense_limit.min(MAX_DENSE_ROWS / 2));
-        }
+    let mut chosen = representative(&rows, SCOUTING_ROWS);
+    let mut best = Stage::new(&space, &chosen, COARSE, &report)?.search(&starts)?;
+    if chosen.len() < rows.len() {
+        let rank;
+        (chosen, rank) = refining_rows(&space, &rows, &best[0], &report)?;
         best.truncate(if options.plain { 2 } else { 1 });
         // A subset can merge optima that all the rows tell apart, so the smooth start gets its own run.
-        if rank.is_some_and(|rank| chosen.len() * rank * rank < 4_000_000) {
+        if options.plain
+            && rank.is_some_and(|rank| (chosen.len() * rank * rank) as f64 <= REFINING_WORK)
+        {
             best.push(starts[0].clone());
         }
-        best = Stage::new(&space, &chosen, true, &report)?.search(&best)?;
+        best = Stage::new(&space, &chosen, COARSE, &report)?.search(&best)?;
+    }
+    if options.plain {
+        best = Stage::new(&space, &chosen, FINE, &report)?.search(&best[..1])?;
     }
     let dense_limit = if options.plain {
         MAX_DENSE_ROWS
@@ -136,6 +131,32 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
     if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
 }
 
+/// Called before each evaluation of the likelihood.
+type Report<'a> = &'a (dyn Fn() -> Result<(), GpError> + Sync);
+
+/// As many rows as the search can afford near `parameters`, and their rank if it drops.
+fn refining_rows(
+    space: &Space,
+    rows: &Rows,
+    parameters: &[f64],
+    report: Report,
+) -> Result<(Rows, Option<usize>), GpError> {
+    let rank_on = |rows: &Rows| {
+        Stage::new(space, rows, COARSE, report).map(|stage| stage.rank_at(parameters))
+    };
+    if space.is_plain() {
+        let rank = rank_on(rows)?;
+        let fits = rank.is_some() || rows.len() <= MAX_DENSE_ROWS;
+        return Ok((
+            representative(rows, if fits { rows.len() } else { MAX_DENSE_ROWS / 2 }),
+            rank,
+        ));
+    }
+    let rank = rank_on(&representative(rows, 2 * DENSE_REFINING_ROWS))?;
+    let affordable = rank.map_or(0, |rank| (REFINING_WORK / (rank * rank).max(1) as f64) as usize);
+    Ok((representative(rows, affordable.clamp(DENSE_REFINING_ROWS, REFINING_ROWS)), rank))
+}
+
 /// A search on one set of rows.
 struct Stage<'a> {
     space: &'a Space<'a>,
@@ -144,17 +165,16 @@ struct Stage<'a> {
     candidates: OnceLock<Vec<usize>>,
     /// The error in the log likelihood that doesn't matter.
     tolerance: f64,
-    report: &'a (dyn Fn() -> Result<(), GpError> + Sync),
+    report: Report<'a>,
 }
 
 impl<'a> Stage<'a> {
     fn new(
         space: &'a Space,
         rows: &'a Rows,
-        last: bool,
-        report: &'a (dyn Fn() -> Result<(), GpError> + Sync),
+        tolerance: f64,
+        report: Report<'a>,
     ) -> Result<Self, GpError> {
-        let tolerance = if last && space.is_plain() { 1e-5 } else { 3e-3 };
         Ok(Self {
             space,
             rows,

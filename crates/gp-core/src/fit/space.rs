@@ -154,7 +154,7 @@ impl<'a> Space<'a> {
                 |width: f64| if index < 2 { 0.0 } else { rng.random_range(-width..width) };
             let mut parameters = Vec::new();
             for component in 0..self.sizes.len() {
-                parameters.push(if component == 0 { 0.0 } else { -1.0 } + jiggle(1.5));
+                parameters.push(if component == 0 { 0.0 } else { -2.0 } + jiggle(1.5));
                 let length = if index == 1 && component == 0 { -1.2 } else { 0.5 };
                 parameters.extend((0..self.spreads.len()).map(|_| length + jiggle(1.0)));
             }
