@@ -35,7 +35,7 @@ impl Names {
 
 /// How a raw log was sampled and filtered.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sampling {
+pub struct LogSampling {
     /// The log's rate.
     pub rate_hz: f64,
     /// The cutoff of the filter through which derivatives were estimated.
@@ -48,7 +48,7 @@ pub struct Sampling {
 #[derive(Clone, Debug)]
 pub struct Data {
     pub(crate) names: Names,
-    pub(crate) sampling: Option<Sampling>,
+    pub(crate) sampling: Option<LogSampling>,
     /// One entry per state.
     pub(crate) periods: Vec<Option<f64>>,
     pub(crate) samples: Samples,
@@ -69,7 +69,14 @@ impl Data {
     ) -> Result<Self, Error> {
         let read = |path: &Path| {
             let table = Table::read(path)?;
-            let timing = timing.map_or_else(|| time_column(&table), Ok)?;
+            let Some(timing) = timing.or_else(|| time_column(&table).map(Timing::Column)) else {
+                let problem = format!(
+                    "{} has no column called `time` or `t`: name its time column, or give `dt`, \
+                     the seconds between its rows",
+                    path.display()
+                );
+                return Err(Error::setting("time", problem));
+            };
             Ok(Run::from_table(&table, positions, inputs, timing)?)
         };
         let runs: Result<Vec<Run>, Error> = paths.iter().map(|path| read(path.as_ref())).collect();
@@ -88,7 +95,7 @@ impl Data {
             (numbered("q", samples.chains), numbered("u", samples.input_count));
         Ok(Self {
             names: Names::of_log(&positions, inputs, options.order),
-            sampling: Some(Sampling { rate_hz, cutoff_hz, input_delay_s: delay_s }),
+            sampling: Some(LogSampling { rate_hz, cutoff_hz, input_delay_s: delay_s }),
             periods: periods_of_states(&periods, options.order),
             samples,
             screening: Ok(screening),
@@ -152,16 +159,13 @@ impl Data {
     }
 }
 
-fn time_column(table: &Table) -> Result<Timing<'static>, Error> {
-    let exists = |name: &&str| !matches!(table.column(name), Err(ReadError::NoSuchColumn { .. }));
-    ["time", "t"].into_iter().find(exists).map(Timing::Column).ok_or_else(|| {
-        let problem = format!(
-            "{} has no column called `time` or `t`: name its time column, or give `dt`, the \
-             seconds between its rows",
-            table.path().display()
-        );
-        Error::setting("time", problem)
-    })
+/// Whether a table has a column by this name, good or bad.
+pub(crate) fn has_column(table: &Table, name: &str) -> bool {
+    !matches!(table.column(name), Err(ReadError::NoSuchColumn { .. }))
+}
+
+pub(crate) fn time_column(table: &Table) -> Option<&'static str> {
+    ["time", "t"].into_iter().find(|name| has_column(table, name))
 }
 
 fn periods_of_states(of_positions: &[Option<f64>], order: usize) -> Vec<Option<f64>> {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use flc_controller::ControlError;
 use gp_core::GpError;
 use logs::{DataError, ReadError};
 
-use crate::{Cause, Refusal};
+use crate::{Objection, Refusal};
 
 /// Why a job wasn't done. [`Error::Refused`] is an answer, and the rest are faults in the input.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +43,9 @@ pub enum Error {
     /// A posterior can't be built or queried.
     #[error(transparent)]
     Posterior(GpError),
+    /// A task doesn't suit the model, or is past a limit.
+    #[error(transparent)]
+    Control(ControlError),
     /// The progress callback asked to stop.
     #[error("interrupted")]
     Interrupted,
@@ -67,7 +71,10 @@ pub(crate) fn require_count(
     if found == expected {
         return Ok(());
     }
-    Err(Error::setting(name, format!("give one for each {each}, so {expected} and not {found}")))
+    Err(Error::setting(
+        name,
+        format!("give one for each {each}: expected {expected}, but got {found}"),
+    ))
 }
 
 /// One value for each of `count` things, from a list that may hold a single value for them all.
@@ -84,8 +91,8 @@ pub(crate) fn one_each<T: Clone>(
     Ok(values.to_vec())
 }
 
-impl From<Cause> for Error {
-    fn from(cause: Cause) -> Self {
+impl From<Objection> for Error {
+    fn from(cause: Objection) -> Self {
         Self::Refused(Box::new(Refusal { cause, fit: None }))
     }
 }
@@ -93,7 +100,7 @@ impl From<Cause> for Error {
 impl From<DataError> for Error {
     fn from(error: DataError) -> Self {
         let name = match &error {
-            DataError::Refused(refusal) => return Cause::Screening(refusal.clone()).into(),
+            DataError::Refused(refusal) => return Objection::Screening(refusal.clone()).into(),
             DataError::OutOfRange { what: "the order", .. } => "order",
             DataError::OutOfRange { what: "the cutoff", .. } => "cutoff",
             DataError::OutOfRange { what: "the delay", .. } => "input_delay",
@@ -101,6 +108,39 @@ impl From<DataError> for Error {
             _ => return Self::Data(error),
         };
         Self::setting(name, error)
+    }
+}
+
+impl From<ControlError> for Error {
+    fn from(error: ControlError) -> Self {
+        const SETTINGS: [&str; 13] = [
+            "gain",
+            "lambda",
+            "duration",
+            "rate",
+            "delay",
+            "disturbance",
+            "initial_error",
+            "state_error",
+            "tolerance",
+            "input_limit",
+            "delta",
+            "norm_bound",
+            "noise_bound",
+        ];
+        let setting = match &error {
+            ControlError::Posterior(cause) => return cause.clone().into(),
+            ControlError::Value { name: "longest step", .. } => Some("step"),
+            ControlError::TooLarge { name: "simulation steps", .. } => Some("duration"),
+            ControlError::Value { name, .. } => {
+                SETTINGS.into_iter().find(|setting| setting.replace('_', " ") == *name)
+            }
+            _ => None,
+        };
+        match setting {
+            Some(name) => Self::setting(name, error),
+            None => Self::Control(error),
+        }
     }
 }
 

@@ -23,13 +23,13 @@ pub(crate) fn read_limited(path: &Path, megabytes: u64) -> Result<Vec<u8>, Error
 }
 
 /// Leaves either the old file or the whole new one. A link is followed.
-pub(crate) fn write_atomically(path: &Path, contents: &str) -> Result<(), Error> {
+pub(crate) fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
     if path.exists() && !path.is_file() {
         return Err(Error::file(path, "this is not an ordinary file, so it can't be replaced"));
     }
     let write = || {
         let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        file.write_all(contents.as_bytes())?;
+        file.write_all(contents.as_ref())?;
         file.commit()
     };
     write().map_err(|cause| Error::file(path, cause))

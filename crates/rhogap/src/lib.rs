@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod certify;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod data;
@@ -9,13 +10,30 @@ mod fit;
 mod hyperparameters;
 mod model_file;
 mod predict;
+mod reference;
 mod refusal;
+#[cfg(feature = "report")]
+mod report;
+mod simulate;
+mod task;
 mod text;
+mod verdict;
 
-pub use data::{Data, Names, Sampling};
+pub use data::{Data, LogSampling, Names};
 pub use error::Error;
 pub use fit::{Fit, FitSettings, HeldOutCheck, Variant};
-pub use gp_core::{Progress, unobserved};
 pub use hyperparameters::{Hyperparameters, KernelParameters};
 pub use predict::PredictionTable;
-pub use refusal::{Cause, Refusal};
+pub use reference::Reference;
+pub use refusal::{Objection, Refusal};
+#[cfg(feature = "report")]
+pub use report::{Report, Section};
+pub use simulate::{FormulaPlant, Simulation};
+pub use task::TaskSettings;
+pub use verdict::Verdict;
+
+// What the signatures above need, so that this crate can be used alone.
+pub use flc_controller::{Band, Certificate, Controller};
+pub use gp_core::{Progress, unobserved};
+pub use kernels::Profile;
+pub use logs::{Clock, Options as LogOptions, Run, Samples, Timing};

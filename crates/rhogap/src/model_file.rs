@@ -44,7 +44,7 @@ impl Fit {
                 format!("the model is past the limit of {MAX_MEGABYTES} MiB: fit fewer rows");
             return Err(Error::file(path, problem));
         }
-        write_atomically(path, &json)
+        write_atomically(path, json)
     }
 
     /// The contents of a model file.

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use gp_core::{GpError, MAX_DENSE_ROWS, Posterior, Predictions, Solver};
-use logs::{ReadError, Table};
+use logs::Table;
 
+use crate::data::has_column;
 use crate::{Error, Fit};
 
 /// The most operations that are spent on a dense factor, which has no truncation error.
@@ -73,11 +74,13 @@ impl Fit {
         let numbered = |prefix: &str| -> Vec<String> {
             (1..=states.len()).map(|state| format!("{prefix}{state}")).collect()
         };
-        let present =
-            |name: &String| !matches!(table.column(name), Err(ReadError::NoSuchColumn { .. }));
+
         let columns = if table.names().eq(&numbered("")) {
             numbered("")
-        } else if states.iter().all(|name| name.parse::<usize>().is_err() && present(name)) {
+        } else if states
+            .iter()
+            .all(|name| name.parse::<usize>().is_err() && has_column(&table, name))
+        {
             states.clone()
         } else {
             numbered("x")

@@ -8,7 +8,7 @@ use crate::Fit;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
-pub enum Cause {
+pub enum Objection {
     #[error(transparent)]
     Screening(logs::Refusal),
     #[error(
@@ -34,18 +34,18 @@ pub enum Cause {
     GainMayVanish { gain: &'static str, share: f64 },
 }
 
-/// A [`Cause`], with whatever was fitted before it came to light.
+/// An [`Objection`], with whatever was fitted before it came to light.
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct Refusal {
-    pub(crate) cause: Cause,
+    pub(crate) cause: Objection,
     /// Only for showing: it must never be saved or certified.
     pub(crate) fit: Option<Fit>,
 }
 
 impl Refusal {
     /// What stands in the way.
-    pub fn cause(&self) -> &Cause {
+    pub fn cause(&self) -> &Objection {
         &self.cause
     }
 

@@ -16,6 +16,20 @@ pub(crate) fn short(value: f64) -> String {
     if decimals == 0 { digits } else { digits.trim_end_matches('0').trim_end_matches('.').into() }
 }
 
+/// Like [`short`], but rounded up, so that a bound stays true.
+pub(crate) fn at_most(bound: f64) -> String {
+    let unit = 10f64.powf(bound.log10().floor() - 2.0);
+    short(if unit.is_normal() { (bound / unit).ceil() * unit } else { bound })
+}
+
+/// With a capital and a full stop.
+#[cfg(feature = "report")]
+pub(crate) fn as_sentence(message: impl ToString) -> String {
+    let message = message.to_string();
+    let mut letters = message.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
+
 pub(crate) fn list(values: &[f64]) -> String {
     values.iter().map(|&value| short(value)).collect::<Vec<_>>().join(", ")
 }
@@ -41,6 +55,7 @@ mod tests {
     fn numbers_are_short_and_infinities_are_strings() {
         let values = [0.0, -0.0, 0.12345, 40.0, 1000.0, -28.64, 3e-9, f64::INFINITY];
         assert_eq!(list(&values), "0, 0, 0.123, 40, 1000, -28.6, 3.00e-9, inf");
+        assert_eq!([0.12301, 0.0, 1234.1].map(at_most), ["0.124", "0", "1240"]);
         assert_eq!(numbers(&[1.5, f64::NEG_INFINITY]).to_string(), r#"[1.5,"-inf"]"#);
     }
 }

@@ -2,16 +2,20 @@
 
 use std::path::PathBuf;
 
-use super::output::{Answer, Output, check_destination};
+use super::output::{Answer, Output, check_destination, check_distinct};
+use super::question::ReportFile;
 use super::source::Source;
-use crate::Error;
+use crate::{Error, Report};
 
 /// Learn f and g from raw logs or tables
 #[derive(clap::Args)]
+#[command(mut_arg("files", |files| files.help("Logs or tables (CSV, NPY, NPZ or MAT), one per run")))]
 pub(super) struct Arguments {
     /// Where to write the model
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFile,
     #[command(flatten)]
     source: Source,
 }
@@ -19,11 +23,14 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         check_destination("out", self.out.as_ref(), self.source.inputs())?;
-        let fit = self.source.fit()?;
+        check_destination("report", self.report.report.as_ref(), self.source.inputs())?;
+        check_distinct(self.out.as_ref(), self.report.report.as_ref())?;
+        let fit = self.report.noting_refusal(self.source.fit())?;
         let saved = match &self.out {
             Some(path) => fit.save(path).map(|()| format!("Wrote {}.", path.display()))?,
             None => "Give --out to keep the model.".into(),
         };
+        self.report.write(|| Report::of_fit(&fit))?;
         output.print(&fit.summary(), format!("{fit}\n{saved}"))?;
         Ok(Answer::Yes)
     }

@@ -1,10 +1,17 @@
 //! The `rhogap` command, as a function that any program can call.
 
+mod certify;
+mod demo;
 mod fit;
 mod output;
 mod predict;
 mod progress;
+mod question;
+mod simulate;
 mod source;
+mod task;
+mod tune;
+mod values;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -30,8 +37,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Demo(demo::Arguments),
     Fit(fit::Arguments),
     Predict(predict::Arguments),
+    Certify(certify::Arguments),
+    Simulate(simulate::Arguments),
+    Tune(tune::Arguments),
 }
 
 /// Runs the command, and returns its exit status. The first argument is the program's name.
@@ -51,13 +62,15 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
     };
     let output = Output { json };
     let result = match command {
+        Command::Demo(arguments) => arguments.run(output),
         Command::Fit(arguments) => arguments.run(output),
         Command::Predict(arguments) => arguments.run(output),
+        Command::Certify(arguments) => arguments.run(output),
+        Command::Simulate(arguments) => arguments.run(output),
+        Command::Tune(arguments) => arguments.run(output),
     };
     let result = result.or_else(|error| match error {
-        Error::Refused(refusal) => {
-            output.print(&refusal.summary(), format!("Refused: {refusal}.")).map(|()| Answer::No)
-        }
+        Error::Refused(refusal) => output.refuse(&refusal.summary(), &refusal),
         error => Err(error),
     });
     match result {

@@ -2,18 +2,25 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::files::write_atomically;
 use crate::text::number;
+use crate::{Error, Refusal};
 
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Answer {
     Yes,
     No,
+}
+
+impl From<bool> for Answer {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
 }
 
 /// Standard output, in the form that the user chose.
@@ -27,6 +34,10 @@ impl Output {
         to_stdout(
             |out| if self.json { writeln!(out, "{object:#}") } else { writeln!(out, "{summary}") },
         )
+    }
+
+    pub(super) fn refuse(self, object: &Value, refusal: &Refusal) -> Result<Answer, Error> {
+        self.print(object, format!("Refused: {refusal}.")).map(|()| Answer::No)
     }
 
     /// CSV, or an object with one list per column. `values` runs row by row.
@@ -43,12 +54,18 @@ impl Output {
     }
 }
 
-/// The columns' names are the command's own, so they need no quoting. Every digit is kept.
-pub(super) fn write_csv(
-    out: &mut impl Write,
+pub(super) fn save_csv(
+    path: &Path,
     columns: &[impl AsRef<str>],
     values: &[f64],
-) -> io::Result<()> {
+) -> Result<(), Error> {
+    let mut bytes = Vec::new();
+    write_csv(&mut bytes, columns, values).map_err(|cause| Error::file(path, cause))?;
+    write_atomically(path, bytes)
+}
+
+/// The columns' names are the command's own, so they need no quoting. Every digit is kept.
+fn write_csv(out: &mut impl Write, columns: &[impl AsRef<str>], values: &[f64]) -> io::Result<()> {
     writeln!(out, "{}", columns.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(","))?;
     for (index, value) in (1..).zip(values) {
         write!(out, "{value:?}{}", if index % columns.len() == 0 { '\n' } else { ',' })?;
@@ -90,4 +107,14 @@ pub(super) fn check_destination<'a>(
         return Ok(());
     };
     Err(Error::setting(flag, format!("{} {problem}", path.display())))
+}
+
+/// Refuses one name for both `--out` and `--report`.
+pub(super) fn check_distinct(out: Option<&PathBuf>, report: Option<&PathBuf>) -> Result<(), Error> {
+    match out.zip(report) {
+        Some((out, report)) if absolute(out).ok() == absolute(report).ok() => {
+            Err(Error::setting("report", "it would replace --out: choose another name"))
+        }
+        _ => Ok(()),
+    }
 }

@@ -3,19 +3,19 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use formulas::StateFormula;
+
 use kernels::Profile;
 use logs::Timing;
-use numerics::StateFunction;
 
 use super::progress::with_bar;
+use super::values::{finite, positive};
 use crate::{Data, Error, Fit, FitSettings, Hyperparameters, Names, Variant};
 
 /// A model file, or logs with the flags of `fit`.
 #[derive(Args)]
 pub(super) struct Source {
-    /// Logs or tables (CSV, NPY, NPZ or MAT), one per run. Commands other than `fit` also take a model file
-    #[arg(required = true, value_name = "FILE")]
+    /// A model file, or logs or tables (CSV, NPY, NPZ or MAT) with the flags of `fit`
+    #[arg(required = true, value_name = "FILE", help_heading = None)]
     files: Vec<PathBuf>,
     #[command(flatten)]
     log: LogColumns,
@@ -110,21 +110,26 @@ impl Source {
         self.model.seed.unwrap_or(0)
     }
 
-    /// Reads the model file or, if any flag of `fit` is given, fits the logs.
-    pub(super) fn load(&self) -> Result<Fit, Error> {
-        let no_flags = self.log == LogColumns::default()
+    /// One file, with none of the flags that fit a model.
+    pub(super) fn is_model_file(&self) -> bool {
+        self.files.len() == 1
+            && self.log == LogColumns::default()
             && self.table == TableColumns::default()
-            && self.model == ModelChoices { seed: self.model.seed, ..ModelChoices::default() };
-        match self.files.as_slice() {
-            [path] if no_flags => Fit::load(path).map_err(|error| match error {
-                Error::File { path, problem } if path.is_file() => {
-                    let hint = "If it is a log, name its columns with --position and --input";
-                    Error::file(&path, format!("{problem}. {hint}"))
-                }
-                other => other,
-            }),
-            _ => self.fit(),
+            && self.model == ModelChoices { seed: self.model.seed, ..ModelChoices::default() }
+    }
+
+    /// Reads the model file, or fits the logs.
+    pub(super) fn load(&self) -> Result<Fit, Error> {
+        if !self.is_model_file() {
+            return self.fit();
         }
+        Fit::load(&self.files[0]).map_err(|error| match error {
+            Error::File { path, problem } if path.is_file() => {
+                let hint = "If it is a log, name its columns with --position and --input";
+                Error::file(&path, format!("{problem}. {hint}"))
+            }
+            other => other,
+        })
     }
 
     pub(super) fn fit(&self) -> Result<Fit, Error> {
@@ -175,17 +180,6 @@ impl Source {
     }
 }
 
-/// A number, or a formula without variables such as `2*pi` or `1/40`.
-pub(super) fn finite(text: &str) -> Result<f64, String> {
-    let value = StateFormula::parse(text, 0).map_or(f64::NAN, |formula| formula.value(&[]));
-    if value.is_finite() { Ok(value) } else { Err("it must be a finite number".into()) }
-}
-
-pub(super) fn positive(text: &str) -> Result<f64, String> {
-    finite(text)
-        .and_then(|value| if value > 0.0 { Ok(value) } else { Err("it must be positive".into()) })
-}
-
-fn period(text: &str) -> Result<Period, String> {
+fn period(text: &str) -> Result<Period, &'static str> {
     if text.trim() == "none" { Ok(Period(None)) } else { positive(text).map(Some).map(Period) }
 }

@@ -3,7 +3,7 @@
 use gp_core::{Posterior, Prediction};
 
 use super::typical_states;
-use crate::{Cause, Error};
+use crate::{Error, Objection};
 
 /// The share of the rows on which the band may hold zero.
 const MOST_DOUBTFUL: f64 = 0.25;
@@ -11,7 +11,7 @@ const MOST_DOUBTFUL: f64 = 0.25;
 const MOST_REVERSED: f64 = 0.02;
 
 /// Looks at det G ± 2 deviations on the rows. With one chain, that is the band on g.
-pub(super) fn objection(posteriors: &[Posterior]) -> Result<Option<Cause>, Error> {
+pub(super) fn objection(posteriors: &[Posterior]) -> Result<Option<Objection>, Error> {
     let first = &posteriors[0];
     if first.rows().inputs() != posteriors.len() || first.rows().is_empty() {
         return Ok(None);
@@ -30,9 +30,9 @@ pub(super) fn objection(posteriors: &[Posterior]) -> Result<Option<Cause>, Error
     let reversed = positive.min(negative) as f64 / count as f64;
     let doubtful = (count - positive - negative) as f64 / count as f64;
     Ok(if reversed > MOST_REVERSED {
-        Some(Cause::GainChangesSign { gain, share: reversed })
+        Some(Objection::GainChangesSign { gain, share: reversed })
     } else {
-        (doubtful > MOST_DOUBTFUL).then_some(Cause::GainMayVanish { gain, share: doubtful })
+        (doubtful > MOST_DOUBTFUL).then_some(Objection::GainMayVanish { gain, share: doubtful })
     })
 }
 

@@ -9,11 +9,11 @@ use gp_core::{FitOptions, Posterior, Progress};
 use serde::{Deserialize, Serialize};
 
 pub use held_out::HeldOutCheck;
-pub(crate) use settings::state_formula;
 pub use settings::{FitSettings, Variant};
+pub(crate) use settings::{functions, state_formula};
 
 use crate::error::require_count;
-use crate::{Cause, Data, Error, Names, Refusal, Sampling};
+use crate::{Data, Error, LogSampling, Names, Objection, Refusal};
 
 /// The held-out RMSE, over the spread of the targets, at which a model explains too little.
 const MOST_UNEXPLAINED: f64 = 0.8;
@@ -30,7 +30,7 @@ pub struct Fit {
 pub(crate) struct Record {
     pub(crate) names: Names,
     pub(crate) order: usize,
-    pub(crate) sampling: Option<Sampling>,
+    pub(crate) sampling: Option<LogSampling>,
     pub(crate) plain: bool,
     /// Why the default fit would have refused the data of a plain one.
     pub(crate) warnings: Vec<String>,
@@ -103,7 +103,7 @@ impl Fit {
     }
 
     /// How the raw log was sampled, or `None` for a table.
-    pub fn sampling(&self) -> Option<Sampling> {
+    pub fn sampling(&self) -> Option<LogSampling> {
         self.record.sampling
     }
 
@@ -112,11 +112,11 @@ impl Fit {
         &self.record.held_out
     }
 
-    fn objection(&self) -> Result<Option<Cause>, Error> {
+    fn objection(&self) -> Result<Option<Objection>, Error> {
         for (chain, check) in (1..).zip(self.held_out()) {
             if check.rmse > MOST_UNEXPLAINED * check.target_sd {
                 let unexplained = check.rmse / check.target_sd;
-                return Ok(Some(Cause::Unexplained { chain, unexplained }));
+                return Ok(Some(Objection::Unexplained { chain, unexplained }));
             }
         }
         gain::objection(&self.posteriors)

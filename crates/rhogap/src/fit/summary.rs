@@ -69,16 +69,21 @@ impl Fit {
                 short(log.input_delay_s * log.rate_hz),
             ),
         }];
-        let periods = self.posteriors[0].prior().kernel().f().periods();
-        for (name, period) in self.names().states.iter().zip(periods) {
-            lines.extend(period.map(|period| format!("{name} has the period {}.", short(period))));
-        }
+        lines.extend(self.periods().map(|period| format!("{period}.")));
         for chain in 0..self.posteriors.len() {
             lines.extend(self.chain_findings(chain));
         }
         let warning = |doubt| format!("Warning: {doubt}.");
         lines.extend(self.record.warnings.iter().map(warning));
         lines
+    }
+
+    /// A clause for each periodic state.
+    pub(crate) fn periods(&self) -> impl Iterator<Item = String> {
+        let states =
+            self.names().states.iter().zip(self.posteriors[0].prior().kernel().f().periods());
+        states
+            .filter_map(|(name, &period)| Some(format!("{name} has the period {}", short(period?))))
     }
 
     fn chain_findings(&self, chain: usize) -> Vec<String> {

@@ -1,0 +1,90 @@
+//! Certifying a task, or finding the gains that do.
+
+use flc_controller::{Sampling, Task, Tuning};
+use gp_core::Progress;
+
+use crate::error::one_each;
+use crate::text::short;
+use crate::{Error, Fit, TaskSettings, Verdict};
+
+impl Fit {
+    /// Proves how closely the feedback-linearising controller on this model will track.
+    ///
+    /// The answer no is a [`Verdict`] too. An error is a fault in the settings.
+    pub fn certify(&self, settings: &TaskSettings, progress: Progress) -> Result<Verdict, Error> {
+        let task = self.task(settings)?;
+        let outcome = flc_controller::certify(&self.model()?, &task, progress)?;
+        let mut verdict = self.verdict(settings, task);
+        match outcome {
+            Ok(certificate) => verdict.bounds = Some(certificate),
+            Err(refusal) => {
+                verdict.obstacle = Some((refusal.cause.clone(), refusal.to_string()));
+                verdict.bounds = refusal.excess.map(|(_, bounds)| *bounds);
+            }
+        }
+        Ok(verdict)
+    }
+
+    /// The verdict for the lowest gains that certify the tolerance, or else for those that come closest.
+    ///
+    /// The settings' `gain` is ignored. Their `lambda` is kept if it is given.
+    pub fn tune(&self, settings: &TaskSettings, progress: Progress) -> Result<Verdict, Error> {
+        if settings.tolerance.is_empty() {
+            return Err(Error::setting("tolerance", "give the position error to tune for"));
+        }
+        let lambdas = (!settings.lambda.is_empty())
+            .then(|| one_each("lambda", &settings.lambda, self.posteriors.len(), "chain"))
+            .transpose()?;
+        let any_gains = TaskSettings { gain: vec![1.0], lambda: vec![1.0], ..settings.clone() };
+        let task = self.task(&any_gains)?;
+        let tuning = flc_controller::tune(&self.model()?, &task, lambdas.as_deref(), progress)?;
+        let mut verdict = self.verdict(settings, task);
+        let found = match tuning {
+            Tuning::Met { gains, certificate } => Some((gains, certificate)),
+            Tuning::Missed { best, limit } => {
+                let reason = if best.is_some() {
+                    format!(
+                        "No gains certify the tolerance. With higher gains than the best: {limit}"
+                    )
+                } else {
+                    format!("No gains give a bound within the limits. {limit}")
+                };
+                verdict.obstacle = Some((limit.cause, reason));
+                best
+            }
+        };
+        let (gains, bounds) = found.unzip();
+        verdict.task.tracking.gains = gains.unwrap_or_default();
+        Ok(Verdict { bounds, ..verdict })
+    }
+
+    /// A verdict that is yet to be given its outcome.
+    fn verdict(&self, settings: &TaskSettings, task: Task) -> Verdict {
+        let mut notes = Vec::new();
+        if settings.disturbance.is_empty() {
+            notes.push(
+                "That bound on w is the largest held-out residual, since a log can't tell noise \
+                 from disturbance. Nothing worse happens than the log shows."
+                    .into(),
+            );
+        }
+        if let Some(log) = self.sampling() {
+            notes.push(format!(
+                "The rows were estimated from positions filtered at {} Hz. The plant has no faster \
+                 dynamics that the controller would excite.",
+                short(log.cutoff_hz)
+            ));
+        }
+        let delay = if let Sampling::Sampled { delay, .. } = task.sampling { delay } else { 0.0 };
+        if delay < self.logged_delay() {
+            notes.push(format!(
+                "The log's inputs acted {} s late, besides their hold. The controller's hardware \
+                 is quicker than that, as was stated.",
+                short(self.logged_delay())
+            ));
+        }
+        notes.extend(self.periods().map(|period| format!("In f and g, {period}.")));
+        let warnings = self.record.warnings.clone();
+        Verdict { names: self.names().clone(), task, bounds: None, obstacle: None, notes, warnings }
+    }
+}

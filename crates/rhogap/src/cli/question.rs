@@ -1,0 +1,88 @@
+//! What the commands that end in a verdict share: a model, a task and a report.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::output::{Answer, Output, check_destination};
+use super::source::Source;
+use super::task::TaskArguments;
+use crate::{Error, Fit, Report, TaskSettings, Verdict};
+
+/// The flag `--report`.
+#[derive(Args)]
+pub(super) struct ReportFile {
+    /// Write one self-contained HTML page, also when the answer is no
+    #[arg(long, value_name = "FILE")]
+    pub(super) report: Option<PathBuf>,
+}
+
+impl ReportFile {
+    /// The page is made only if it was asked for.
+    pub(super) fn write(&self, page: impl FnOnce() -> Result<Report, Error>) -> Result<(), Error> {
+        self.report.as_ref().map_or(Ok(()), |path| page()?.save(path))
+    }
+
+    /// Passes `fit` on, after writing the page if it was refused.
+    pub(super) fn noting_refusal(&self, fit: Result<Fit, Error>) -> Result<Fit, Error> {
+        if let Err(Error::Refused(refusal)) = &fit {
+            self.write(|| Report::of_refusal(refusal))?;
+        }
+        fit
+    }
+}
+
+/// A task for a model file, or for logs with the flags of `fit`.
+#[derive(Args)]
+pub(super) struct Question {
+    #[command(flatten)]
+    pub(super) report: ReportFile,
+    #[command(flatten)]
+    task: TaskArguments,
+    #[command(flatten)]
+    source: Source,
+}
+
+impl Question {
+    /// Every file that is read.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.task.inputs(&self.source)
+    }
+
+    /// Reads or fits the model, and reads the task.
+    pub(super) fn load(&self) -> Result<(Fit, TaskSettings), Error> {
+        check_destination("report", self.report.report.as_ref(), self.inputs())?;
+        let fit = self.report.noting_refusal(self.source.load())?;
+        let settings = self.task.settings(&self.source, &fit)?;
+        Ok((fit, settings))
+    }
+
+    /// Prints and reports the verdict that `judge` gives.
+    pub(super) fn answer(
+        &self,
+        output: Output,
+        judge: impl FnOnce(&Fit, &TaskSettings) -> Result<Verdict, Error>,
+    ) -> Result<Answer, Error> {
+        let (fit, settings) = match self.load() {
+            Err(Error::Refused(refusal)) => {
+                return output.refuse(&refusal.verdict_summary(), &refusal);
+            }
+            loaded => loaded?,
+        };
+        let verdict = judge(&fit, &settings)?;
+        self.report.write(|| Report::of_verdict(&fit, &verdict, None))?;
+
+        let (mut object, mut text) = (verdict.summary(), verdict.to_string());
+        if !self.source.is_model_file() {
+            object["fit"] = fit.summary();
+            text += &format!("\n\n{fit}");
+        }
+        if let Some(path) = &self.report.report {
+            text += &format!("\n\nWrote {}.", path.display());
+        } else if verdict.bounds().is_some() {
+            text += "\n\n--report and --json list the assumptions.";
+        }
+        output.print(&object, text)?;
+        Ok(verdict.is_certified().into())
+    }
+}

@@ -1,0 +1,72 @@
+//! `rhogap simulate`.
+
+use std::path::{Path, PathBuf};
+
+use flc_controller::Trajectory;
+
+use super::output::{Answer, Output, check_destination, check_distinct, save_csv};
+use super::progress::with_bar;
+use super::question::Question;
+use super::values::positive;
+use crate::{Error, Fit, FormulaPlant, Report};
+
+/// Run the learned controller on a plant that you type in
+#[derive(clap::Args)]
+#[command(mut_arg("gain", |flag| flag.required(true)))]
+#[command(mut_arg("disturbance", |flag| flag.help("Push away from the reference with this much [default: 0]")))]
+#[command(mut_arg("initial_error", |flag| flag.help("Start each state this far from the reference")))]
+#[command(mut_arg("state_error", |flag| flag.help("Add this to each state that is fed back")))]
+#[command(mut_arg("report", |flag| flag.help("Certify the task too, and draw the run in its tube")))]
+pub(super) struct Arguments {
+    /// The plant's f in x1..xn, once or once per chain
+    #[arg(long, value_name = "EXPR", required = true)]
+    f: Vec<String>,
+    /// The plant's g: once for the diagonal of G, or once per entry, row by row
+    #[arg(long, value_name = "EXPR", required = true)]
+    g: Vec<String>,
+    /// The longest integration step [default: the duration over 40,000]
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    step: Option<f64>,
+    /// Write the times, states, errors and inputs as CSV
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    question: Question,
+}
+
+impl Arguments {
+    pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
+        check_destination("out", self.out.as_ref(), self.question.inputs())?;
+        check_distinct(self.out.as_ref(), self.question.report.report.as_ref())?;
+        let (fit, settings) = self.question.load()?;
+        let plant = FormulaPlant::new(&fit, &self.f, &self.g)?;
+        let simulation = fit.simulate(&plant, &settings, self.step)?;
+        if let Some(path) = &self.out {
+            save_run(path, &fit, &simulation.trajectory)?;
+        }
+        self.question.report.write(|| {
+            let verdict = with_bar("Certifying", |progress| fit.certify(&settings, progress))?;
+            Report::of_verdict(&fit, &verdict, Some(&simulation.trajectory))
+        })?;
+        output.print(&simulation.summary(), &simulation)?;
+        Ok(simulation.failure().is_none().into())
+    }
+}
+
+fn save_run(path: &Path, fit: &Fit, run: &Trajectory) -> Result<(), Error> {
+    let (states, inputs) = (fit.names().states.len(), fit.names().inputs.len());
+    let groups =
+        [("x", states, &run.states), ("e", states, &run.errors), ("u", inputs, &run.inputs)];
+    let mut columns = vec!["t".to_owned()];
+    for (letter, width, _) in groups {
+        columns.extend((1..=width).map(|index| format!("{letter}{index}")));
+    }
+    let mut values = Vec::new();
+    for (row, &time) in run.times.iter().enumerate() {
+        values.push(time);
+        groups
+            .iter()
+            .for_each(|(_, width, series)| values.extend(&series[row * width..][..*width]));
+    }
+    save_csv(path, &columns, &values)
+}
