@@ -201,7 +201,12 @@ impl<'a> Stage<'a> {
             candidates: &self.candidates,
         };
         // The truncation's effects on the misfit and on the determinant mostly cancel.
-        let goal = Goal::new(30.0 * self.tolerance, self.rows.len());
+        let mut goal = Goal::new(30.0 * self.tolerance, self.rows.len());
+        if !self.space.is_plain() {
+            // The rows were counted for the rank at the start, which may double but not run away.
+            let affordable = 2.0 * (REFINING_WORK / self.rows.len() as f64).sqrt();
+            goal.max_rank = goal.max_rank.min(affordable as usize);
+        }
         Ok(read(&Factor::new(problem, &[goal], dense_limit)?, problem))
     }
 
