@@ -1,5 +1,6 @@
 //! The exact solvers on the spiral, with each successor rounded to its cell, and one filter step.
 
+use std::cell::LazyCell;
 use std::hint::black_box;
 
 use criterion::{Criterion, SamplingMode, Throughput};
@@ -29,10 +30,11 @@ fn main() -> Result<(), Error> {
     group.sampling_mode(SamplingMode::Flat);
     let scaling = [101, 317, 1001].map(|side| (Data::Ring, side));
     for (data, side) in Data::ALL.map(|data| (data, 201)).into_iter().chain(scaling) {
-        let (energy, successors) = tables(data, side);
-        let graph = || Graph::new(ACTIONS, black_box(&energy), &successors);
-        group.throughput(Throughput::Elements(energy.len() as u64));
+        let tables = LazyCell::new(|| tables(data, side));
+        let graph = || Graph::new(ACTIONS, black_box(&tables.0), &tables.1);
+        group.throughput(Throughput::Elements((side * side * ACTIONS) as u64));
         group.bench_function(format!("solve/{data:?}/{side}"), |b| {
+            LazyCell::force(&tables);
             b.iter(|| graph().map(|graph| graph.solve()));
         });
         if side == 201 {

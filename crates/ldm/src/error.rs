@@ -145,7 +145,11 @@ pub(crate) fn check_table<T: Copy>(
     if columns == 0 || !values.len().is_multiple_of(columns) {
         return Err(Error::Ragged { what, len: values.len(), columns });
     }
-    let first = values.iter().enumerate().find_map(|(at, &entry)| Some((at, fault(entry)?)));
+    // A block is passed over in one go, which vectorises.
+    const BLOCK: usize = 1024;
+    let faulty = |block: &[T]| block.iter().fold(false, |any, &entry| any | fault(entry).is_some());
+    let clean = values.chunks(BLOCK).position(faulty).map_or(values.len(), |block| block * BLOCK);
+    let first = (clean..values.len()).find_map(|at| Some((at, fault(values[at])?)));
     first.map_or(Ok(values.len() / columns), |(at, value)| {
         Err(Error::Value { what, row: at / columns, column: at % columns, value, range })
     })

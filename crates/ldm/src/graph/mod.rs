@@ -1,6 +1,7 @@
 //! The LDM of a finite system.
 
 mod peel;
+mod queue;
 
 use rayon::prelude::*;
 
@@ -149,7 +150,10 @@ impl<I: Copy + Into<i64> + Sync> Transitions for Graph<'_, I> {
     #[inline]
     fn successors(&self, state: usize, action: usize, mut visit: impl FnMut(usize)) -> bool {
         let pair = state * self.actions + action;
-        let mut listed = self.successors[pair * self.branches..][..self.branches].iter();
-        listed.all(|&next| usize::try_from(next.into()).map(&mut visit).is_ok())
+        let mut stays = |&next: &I| usize::try_from(next.into()).map(&mut visit).is_ok();
+        match self.branches {
+            1 => stays(&self.successors[pair]),
+            branches => self.successors[pair * branches..][..branches].iter().all(stays),
+        }
     }
 }

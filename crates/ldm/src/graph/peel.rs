@@ -7,9 +7,9 @@
 //! A state's bound rests on one witness: its lowest-energy action with no settled successor. Only
 //! witnesses are watched, so the graph is never reversed and the pairs are never sorted as a whole.
 
-use std::collections::BinaryHeap;
-
 use rayon::prelude::*;
+
+use super::queue::{Queue, to_key};
 
 /// A finite system, whose successors needn't be stored as lists.
 pub(crate) trait Transitions: Sync {
@@ -21,11 +21,6 @@ pub(crate) trait Transitions: Sync {
 
     /// Visits every successor and returns true, or returns false if the pair can leave the system.
     fn successors(&self, state: usize, action: usize, visit: impl FnMut(usize)) -> bool;
-
-    /// A shortcut, for systems that can see that `next` is a successor without visiting them all.
-    fn surely_reaches(&self, _state: usize, _action: usize, _next: usize) -> bool {
-        false
-    }
 }
 
 /// The largest of `values` among a pair's successors.
@@ -53,15 +48,14 @@ pub(crate) fn state_values(system: &impl Transitions, discount: f64) -> Vec<f64>
         values: vec![UNSETTLED; states],
         searches: vec![Search { rank: 0, best_passed: f64::INFINITY }; states],
         watchers: Watchers { heads: vec![END; states], links: Vec::new(), free: END },
-        bounds: BinaryHeap::new(),
+        bounds: Queue::new(states),
         ready: Vec::new(),
     };
-    (0..states).for_each(|state| peeler.find_witness(state, None, f64::INFINITY));
+    (0..states).for_each(|state| peeler.find_witness(state, f64::INFINITY));
     peeler.settle_ready(f64::INFINITY);
-    while let Some((key, state)) = peeler.bounds.pop() {
-        // Bounds only rise, so a state's first entry to come out is its latest.
+    while let Some((level, state)) = peeler.bounds.pop() {
         peeler.ready.push(state);
-        peeler.settle_ready(from_key(key));
+        peeler.settle_ready(level);
     }
     peeler.values
 }
@@ -76,7 +70,7 @@ struct Peeler<'a, T> {
     values: Vec<f64>,
     searches: Vec<Search>,
     watchers: Watchers,
-    bounds: BinaryHeap<(i64, u32)>,
+    bounds: Queue,
     /// States whose bound has reached the level being settled.
     ready: Vec<u32>,
 }
@@ -99,30 +93,21 @@ impl<T: Transitions> Peeler<'_, T> {
             self.values[state as usize] = level;
             while let Some((watcher, rank)) = self.watchers.pop(state as usize) {
                 if self.values[watcher] == UNSETTLED && self.searches[watcher].rank == rank {
-                    self.find_witness(watcher, Some(state as usize), level);
+                    self.find_witness(watcher, level);
                 }
             }
         }
     }
 
     /// Moves on to the first action with no settled successor, and queues the state's new bound.
-    /// `settled` is the successor that has just spoilt the last witness.
-    fn find_witness(&mut self, state: usize, settled: Option<usize>, level: f64) {
+    fn find_witness(&mut self, state: usize, level: f64) {
         let (system, search) = (self.system, &mut self.searches[state]);
         let order = &self.order[state * system.actions()..][..system.actions()];
-        let spoilt_rank = search.rank;
         let bound = loop {
             let Some(&action) = order.get(search.rank as usize) else { break search.best_passed };
             let energy = system.energy(state, action as usize);
             if energy >= search.best_passed {
                 break search.best_passed;
-            }
-            // With that successor and no less energy, an action can't beat the last witness.
-            if search.rank > spoilt_rank
-                && settled.is_some_and(|next| system.surely_reaches(state, action as usize, next))
-            {
-                search.rank += 1;
-                continue;
             }
             let onward = onward_value(system, state, action as usize, &self.values);
             if onward == UNSETTLED {
@@ -136,7 +121,7 @@ impl<T: Transitions> Peeler<'_, T> {
         if bound >= level {
             self.ready.push(state as u32);
         } else if bound > UNSETTLED {
-            self.bounds.push((to_key(bound), state as u32));
+            self.bounds.raise(state as u32, bound);
         }
     }
 }
@@ -152,19 +137,6 @@ fn actions_by_energy(system: &impl Transitions) -> Vec<u32> {
         row.iter_mut().zip(keyed).for_each(|(slot, (_, action))| *slot = *action);
     });
     order
-}
-
-/// An integer that orders as the float does.
-fn to_key(value: f64) -> i64 {
-    flip(value.to_bits().cast_signed())
-}
-
-fn from_key(key: i64) -> f64 {
-    f64::from_bits(flip(key).cast_unsigned())
-}
-
-fn flip(bits: i64) -> i64 {
-    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 const END: usize = usize::MAX;
@@ -184,6 +156,7 @@ struct Link {
 }
 
 impl Watchers {
+    #[inline]
     fn push(&mut self, watched: usize, watcher: u32, rank: u32) {
         let link = Link { watcher, rank, next: self.heads[watched] };
         if let Some(slot) = self.links.get_mut(self.free) {
@@ -195,6 +168,7 @@ impl Watchers {
         }
     }
 
+    #[inline]
     fn pop(&mut self, watched: usize) -> Option<(usize, u32)> {
         let first = self.heads[watched];
         let link = self.links.get_mut(first)?;

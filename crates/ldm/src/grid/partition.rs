@@ -145,12 +145,6 @@ impl Partition {
         self.overlapping(&grown.collect::<Vec<_>>(), &mut visit);
     }
 
-    /// Whether a cell overlaps the box `spans`.
-    #[inline]
-    pub(super) fn overlaps(&self, cell: usize, spans: &[Span]) -> bool {
-        self.spans(cell).zip(spans).all(|((axis, own), span)| span.meets(own, axis.count))
-    }
-
     /// Visits every cell that overlaps the box `spans`.
     #[inline]
     pub(super) fn overlapping(&self, spans: &[Span], visit: &mut impl FnMut(usize)) {

@@ -231,11 +231,6 @@ impl Transitions for WorstCase {
         }
         stays
     }
-
-    #[inline]
-    fn surely_reaches(&self, cell: usize, action: usize, next: usize) -> bool {
-        self.partition.overlaps(next, self.image(cell, action))
-    }
 }
 
 /// The guess that guides refinement: each cell moves as its centre does, with energy 0 where that

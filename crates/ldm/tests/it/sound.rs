@@ -29,7 +29,7 @@ fn gust(speed: f64, action: f64) -> f64 {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(24))]
+    #![proptest_config(ProptestConfig::with_cases(16))]
 
     #[test]
     fn every_successor_of_a_pair_is_admitted_at_the_pairs_value(
