@@ -1,11 +1,14 @@
 //! Certifying a task, or finding the gains that do.
 
-use flc_controller::{Sampling, Task, Tuning};
+use flc_controller::{Excess, Sampling, Task, Tuning};
 use gp_core::Progress;
 
 use crate::error::one_each;
 use crate::text::short;
 use crate::{Error, Fit, TaskSettings, Verdict};
+
+const MISSED: &str =
+    "No gains certify the tolerance, and higher ones than the closest do no better.";
 
 impl Fit {
     /// Proves how closely the feedback-linearising controller on this model will track.
@@ -42,12 +45,12 @@ impl Fit {
         let found = match tuning {
             Tuning::Met { gains, certificate } => Some((gains, certificate)),
             Tuning::Missed { best, limit } => {
-                let reason = if best.is_some() {
-                    format!(
-                        "No gains certify the tolerance. With higher gains than the best: {limit}"
-                    )
-                } else {
-                    format!("No gains give a bound within the limits. {limit}")
+                let reason = match (&best, &limit.excess) {
+                    (None, _) => format!("No gains give a bound within the limits. {limit}"),
+                    (Some(_), Some((Excess::Tolerance { .. }, _))) => {
+                        format!("{MISSED} {}", limit.cause)
+                    }
+                    (Some(_), _) => format!("{MISSED} {limit}"),
                 };
                 verdict.obstacle = Some((limit.cause, reason));
                 best
@@ -55,7 +58,7 @@ impl Fit {
         };
         let (gains, bounds) = found.unzip();
         verdict.task.tracking.gains = gains.unwrap_or_default();
-        Ok(Verdict { bounds, ..verdict })
+        Ok(Verdict { bounds, tuned: true, ..verdict })
     }
 
     /// A verdict that is yet to be given its outcome.
@@ -65,6 +68,13 @@ impl Fit {
             notes.push(
                 "That bound on w is the largest held-out residual, since a log can't tell noise \
                  from disturbance. Nothing worse happens than the log shows."
+                    .into(),
+            );
+        }
+        if self.record.plain {
+            notes.push(
+                "The model is the plain one, with no floors or trends. Its likelihood's maximum can \
+                 claim to know g better than the data does."
                     .into(),
             );
         }
@@ -85,6 +95,14 @@ impl Fit {
         }
         notes.extend(self.periods().map(|period| format!("In f and g, {period}.")));
         let warnings = self.record.warnings.clone();
-        Verdict { names: self.names().clone(), task, bounds: None, obstacle: None, notes, warnings }
+        Verdict {
+            names: self.names().clone(),
+            task,
+            bounds: None,
+            obstacle: None,
+            tuned: false,
+            notes,
+            warnings,
+        }
     }
 }

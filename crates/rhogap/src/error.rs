@@ -87,6 +87,9 @@ pub(crate) fn one_each<T: Clone>(
     if let [only] = values {
         return Ok(vec![only.clone(); count]);
     }
+    if values.is_empty() {
+        return Err(Error::setting(name, format!("give a value, or one for each {each}")));
+    }
     require_count(name, values.len(), count, each)?;
     Ok(values.to_vec())
 }

@@ -145,7 +145,7 @@ impl fmt::Display for Simulation {
         }
         write!(
             formatter,
-            "Largest errors over {} s: {}. Largest inputs: {}.\n{}",
+            "Largest errors over {} s: {}. Largest inputs: {}.\nConditions: {}",
             self.task.duration,
             named(&self.names.states, &self.trajectory.max_error),
             named(&self.names.inputs, &self.trajectory.max_input),

@@ -15,6 +15,8 @@ pub struct Verdict {
     pub(crate) task: Task,
     pub(crate) bounds: Option<Certificate>,
     pub(crate) obstacle: Option<(Cause, String)>,
+    /// Whether the gains were searched for.
+    pub(crate) tuned: bool,
     /// What the fit adds to the certificate's assumptions.
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
@@ -106,7 +108,8 @@ impl Verdict {
         if let Some(bounds) = &self.bounds {
             let within = |positions: bool| {
                 let states = self.names.states.iter().zip(&bounds.error).enumerate();
-                let chosen = states.filter(move |(state, _)| (state % self.order() == 0) == positions);
+                let chosen =
+                    states.filter(move |(state, _)| (state % self.order() == 0) == positions);
                 chosen.map(|(_, (name, &error))| format!("{name} within {}", at_most(error)))
             };
             let positions = within(true).collect::<Vec<_>>().join(", ");
@@ -133,7 +136,12 @@ impl Verdict {
                 )
             }));
         }
-        lines.push(conditions(&self.task, self.order()));
+        let label = match (self.tuned && self.bounds.is_some(), self.is_certified()) {
+            (true, true) => "Lowest gains",
+            (true, false) => "Closest gains",
+            (false, _) => "Conditions",
+        };
+        lines.push(format!("{label}: {}", conditions(&self.task, self.order())));
         lines.extend(self.warnings.iter().map(|doubt| format!("Warning: {doubt}.")));
         (answer.unwrap_or_default(), lines)
     }
@@ -207,7 +215,7 @@ pub(crate) fn conditions(task: &Task, order: usize) -> String {
         if order > 1 { format!("gain {gain}, lambda {lambda}; ") } else { format!("gain {gain}; ") }
     });
     let gains: String = gains.collect();
-    format!("Conditions: {gains}{sampling}; disturbance up to {}.", list(&task.disturbance))
+    format!("{gains}{sampling}; disturbance up to {}.", list(&task.disturbance))
 }
 
 pub(crate) fn rate_and_delay(sampling: Sampling) -> (f64, f64) {

@@ -16,6 +16,7 @@ mod values;
 use std::ffi::OsString;
 use std::io::Write;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::Error;
@@ -48,11 +49,8 @@ enum Command {
 /// Runs the command, and returns its exit status. The first argument is the program's name.
 ///
 /// The status is 0 for success, 1 when the answer is no, and 2 for bad usage or input.
-pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    let parsed = with_negative_values(Arguments::command())
-        .try_get_matches_from(arguments)
-        .and_then(|matches| Arguments::from_arg_matches(&matches));
-    let Arguments { command, json } = match parsed {
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    let Arguments { command, json } = match parse(arguments) {
         Ok(arguments) => arguments,
         Err(message) => {
             // There is nowhere left to report a failure to print.
@@ -81,6 +79,31 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             2
         }
     }
+}
+
+fn parse(
+    arguments: impl IntoIterator<Item = impl Into<OsString>>,
+) -> Result<Arguments, clap::Error> {
+    let words: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+    let mut command = with_negative_values(Arguments::command());
+    // Values may start with a minus, so a forgotten one would swallow the next flag.
+    let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"--");
+    if let Some(pair) =
+        words.windows(2).find(|pair| is_flag(&pair[1]) && takes_value(&command, &pair[0]))
+    {
+        let problem =
+            format!("{} needs a value, but {} follows it", pair[0].display(), pair[1].display());
+        return Err(command.error(ErrorKind::InvalidValue, problem));
+    }
+    Arguments::from_arg_matches(&command.try_get_matches_from(words)?)
+}
+
+fn takes_value(command: &clap::Command, word: &OsString) -> bool {
+    let name = word.to_str().and_then(|word| word.strip_prefix("--"));
+    let is_it = |flag: &clap::Arg| flag.get_long() == name && flag.get_action().takes_values();
+    name.is_some()
+        && (command.get_arguments().any(is_it)
+            || command.get_subcommands().any(|inner| takes_value(inner, word)))
 }
 
 /// Lets the value of every flag start with a minus, as in `--f -sin(x1)`.

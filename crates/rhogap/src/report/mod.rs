@@ -68,15 +68,19 @@ impl Report {
         run: Option<&Trajectory>,
     ) -> Result<Self, Error> {
         let (answer, mut details) = verdict.sentences();
+        let mut inside = true;
         if let Some((bounds, run)) = verdict.bounds().zip(run) {
-            let place = if bounds.holds_for(run) { "stayed inside" } else { "LEFT" };
+            inside = bounds.holds_for(run);
             let errors = run.max_error.iter().step_by(fit.order()).copied().fold(0.0, f64::max);
             details.push(format!(
-                "The simulated plant {place} the tube, with position errors up to {}.",
+                "The simulated plant {} the tube, with position errors up to {}.",
+                if inside { "stayed inside" } else { "left" },
                 short(errors)
             ));
         }
-        let mut page = Self::new(verdict.is_certified(), verdict.headline(), &answer, details);
+        let headline =
+            if inside { verdict.headline() } else { "The simulated plant left the tube" };
+        let mut page = Self::new(inside && verdict.is_certified(), headline, &answer, details);
         page.sections.extend(tube::sections(verdict, run));
         page.sections.extend(model::sections(fit, Some(verdict.task()))?);
         if verdict.bounds().is_some() {

@@ -11,6 +11,8 @@ use crate::{Error, Fit};
 
 /// About how many rows a panel shows.
 const DOTS: usize = 2000;
+/// How many of the largest residuals are shown in any case.
+const OUTLIERS: f64 = 100.0;
 
 pub(super) fn sections(fit: &Fit, task: Option<&Task>) -> Result<Vec<Section>, Error> {
     let mut functions = Section::new("f and g");
@@ -142,16 +144,16 @@ fn data(fit: &Fit, task: Option<&Task>) -> Section {
 fn residuals(fit: &Fit) -> Section {
     let mut panels = Vec::new();
     for (chain, (check, posterior)) in fit.held_out().iter().zip(&fit.posteriors).enumerate() {
-        // The largest residual of each stretch stands for it, so that no outlier is hidden.
         let stride = check.residuals.len() / DOTS + 1;
-        let numbered: Vec<_> =
-            check.residuals.iter().zip(posterior.rows().iter()).enumerate().collect();
-        let largest = numbered.chunks(stride).filter_map(|stretch| {
-            stretch.iter().max_by(|(_, (a, _)), (_, (b, _))| a.abs().total_cmp(&b.abs()))
-        });
+        let share = 1.0 - OUTLIERS / (OUTLIERS + check.residuals.len() as f64);
+        let outlying = quantile(check.residuals.iter().map(|residual| residual.abs()), share);
+        let numbered = check.residuals.iter().zip(posterior.rows().iter()).enumerate();
+        let shown: Vec<_> = numbered
+            .filter(|(row, (residual, _))| row % stride == 0 || residual.abs() >= outlying)
+            .collect();
         let state = chain * fit.order() + usize::from(fit.order() > 1);
-        let by_row = largest.clone().map(|&(row, (&residual, _))| ((row + 1) as f64, residual));
-        let by_state = largest.map(|&(_, (&residual, (x, ..)))| (x[state], residual));
+        let by_row = shown.iter().map(|&(row, (&residual, _))| ((row + 1) as f64, residual));
+        let by_state = shown.iter().map(|&(_, (&residual, (x, ..)))| (x[state], residual));
         let noise = 2.0 * posterior.prior().noise_sd();
         let rules = || {
             [-1.0, 1.0].into_iter().flat_map(|sign| {
@@ -170,7 +172,7 @@ fn residuals(fit: &Fit) -> Section {
     Section::new("Held-out residuals")
         .text(
             "Each row's error when it is predicted without its neighbours in time. A long log shows \
-             the largest of each stretch. A pattern here is something that the model leaves out.",
+             a sample, and the hundred largest. A pattern here is something that the model leaves out.",
         )
         .figure(&in_pairs(panels))
 }

@@ -1,0 +1,91 @@
+//! Certificates against true plants, and the defaults that a fit gives a task.
+
+use numerics::Plant;
+use plants::{FnPlant, Multisine, Recorder, ThirdOrder};
+use rhogap::{Band, Fit, Reference, TaskSettings, unobserved};
+
+use crate::support::{data, faulty_setting, fit, fixture, strings};
+
+fn settings(references: &[&str]) -> TaskSettings {
+    TaskSettings {
+        duration: Some(2.0),
+        gain: vec![20.0],
+        lambda: vec![5.0],
+        rate: Some(2000.0),
+        band: Band::Union,
+        ..TaskSettings::new(Reference::Formulas(strings(references)))
+    }
+}
+
+/// Two first-order chains, each driven by both inputs.
+struct Coupled;
+
+impl Plant for Coupled {
+    fn order(&self) -> usize {
+        1
+    }
+
+    fn chains(&self) -> usize {
+        2
+    }
+
+    fn highest_derivatives(&self, x: &[f64], u: &[f64], out: &mut [f64]) {
+        out[0] = -x[0] + 0.3 * x[1].sin() + u[0] + 2.0 * u[1];
+        out[1] = -2.0 * x[1] + 1.5 * u[0] - u[1];
+    }
+}
+
+#[test]
+fn true_plants_stay_inside_their_tubes_under_the_worst_push() {
+    let reversed = FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |x| -3.0 - 0.5 * x[0].cos());
+    let plants: [&dyn Plant; 3] = [&reversed, &ThirdOrder, &Coupled];
+    for plant in plants {
+        let signals = [1, 2].map(|seed| Multisine::new(1.0, 0.05..2.0, seed));
+        let policy = |t: f64, _: &[f64], u: &mut [f64]| {
+            u.iter_mut().zip(&signals).for_each(|(u, signal)| *u = signal.at(t));
+        };
+        let recorder = Recorder { max_step: 0.01, ..Recorder::new(300, 0.2) };
+        let table = recorder.table(plant, policy, 0.1).unwrap();
+        let fit = fit(&data(table, plant.order(), plant.chains())).unwrap();
+
+        let mut settings = settings(&["0.3*sin(t)", "0.2*cos(t)"][..plant.chains()]);
+        let verdict = fit.certify(&settings, &unobserved).unwrap();
+        assert!(verdict.is_certified(), "{verdict}");
+        settings.disturbance = verdict.task().disturbance.clone();
+        let run = fit.simulate(plant, &settings, Some(1e-3)).unwrap().trajectory;
+        let bounds = verdict.bounds().unwrap();
+        assert!(bounds.holds_for(&run));
+        assert!(run.max_error[0] > 0.2 * bounds.error[0], "{verdict}\n{:?}", run.max_error);
+    }
+}
+
+#[test]
+fn a_task_takes_its_rate_delay_and_disturbance_from_the_log() {
+    let fit = Fit::load(fixture("model-v1.json")).unwrap();
+    let log = fit.sampling().unwrap();
+    let task = fit.task(&TaskSettings { rate: None, ..settings(&["0"]) }).unwrap();
+    assert!((task.sampling.lag() - (log.input_delay_s + 0.5 / log.rate_hz)).abs() < 1e-12);
+    assert_eq!(task.disturbance, [fit.held_out()[0].disturbance]);
+}
+
+#[test]
+fn a_bad_task_names_its_setting() {
+    let fit = Fit::load(fixture("model-v1.json")).unwrap();
+    let good = || settings(&["0"]);
+    let points = Reference::Points { times: vec![5.0, 6.0], positions: vec![vec![0.0, 0.1]] };
+    let tasks = [
+        ("reference", settings(&["0", "0"])),
+        ("reference", settings(&["sin(x1)"])),
+        ("duration", TaskSettings { duration: None, ..good() }),
+        ("duration", TaskSettings { reference: points, ..good() }),
+        ("gain", TaskSettings { gain: vec![f64::NAN], ..good() }),
+        ("lambda", TaskSettings { lambda: Vec::new(), ..good() }),
+        ("delay", TaskSettings { rate: Some(f64::INFINITY), delay: Some(0.1), ..good() }),
+        ("initial_error", TaskSettings { initial_error: vec![0.1], ..good() }),
+        ("input_limit", TaskSettings { input_limit: vec![-1.0], ..good() }),
+        ("delta", TaskSettings { delta: 1.0, ..good() }),
+    ];
+    for (name, task) in tasks {
+        assert_eq!(faulty_setting(fit.certify(&task, &unobserved)), name);
+    }
+}
