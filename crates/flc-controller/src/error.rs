@@ -12,6 +12,9 @@ pub enum ControlError {
     /// A band's arguments are invalid.
     #[error(transparent)]
     Band(#[from] BandError),
+    /// A fill distance's arguments are invalid.
+    #[error(transparent)]
+    Fill(#[from] fill_distance::Error),
     /// A list has the wrong length.
     #[error("expected {expected} for the {name}, but got {found}")]
     Count {

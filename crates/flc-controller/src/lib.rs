@@ -1,21 +1,30 @@
 #![doc = include_str!("../README.md")]
 
+mod advice;
 mod certificate;
 mod controller;
 mod error;
+mod gaps;
 mod model;
 mod simulation;
 mod small;
 mod spline;
+mod theorem;
 mod tracking;
 mod tube;
 
+pub use advice::{
+    Advice, MAX_CHOSEN_ROWS, NewRow, Outcome, Strategy, Survey, Sweep, Tone, advise, propose,
+    select,
+};
 pub use certificate::{
     Band, Cause, Causes, Certificate, Excess, Refusal, Task, Tube, Tuning, Unknown, certify, tune,
 };
 pub use controller::Controller;
 pub use error::ControlError;
+pub use gaps::{GapMap, GapProfile, GapSettings, Gaps, Reading};
 pub use model::{MAX_ORDER, Model};
 pub use simulation::{Scenario, Trajectory, simulate};
 pub use spline::Spline;
+pub use theorem::{TheoremTwo, UltimateBound};
 pub use tracking::{Gains, Sampling, Tracking};

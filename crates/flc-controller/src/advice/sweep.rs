@@ -1,0 +1,196 @@
+//! A run that passes the advised rows, for a plant that can't be placed at will.
+
+use std::f64::consts::{FRAC_PI_2, TAU};
+
+use super::route::{Dynamics, Route, largest_inputs};
+use super::{NewRow, Outcome, Survey};
+use crate::gaps::{reference_state, scattered_times};
+use crate::{ControlError, Model, Task};
+
+/// The instants at which a run's inputs are checked.
+const CHECKS: usize = 2048;
+/// The share of the room between the task's input and the limit that the run plans to use. The
+/// rest is for the model's errors.
+const ROOM: f64 = 0.9;
+/// The wobble's part of that.
+const WOBBLE_ROOM: f64 = 0.4;
+
+/// The signal `amplitude` · sin(`rate` · t).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tone {
+    /// Its peak.
+    pub amplitude: f64,
+    /// Its angular frequency.
+    pub rate: f64,
+}
+
+impl Tone {
+    /// Its derivative `k` at time `t`. Derivative 0 is its value.
+    pub fn derivative(&self, k: usize, t: f64) -> f64 {
+        self.amplitude * self.rate.powi(k as i32) * (self.rate * t + k as f64 * FRAC_PI_2).sin()
+    }
+
+    /// With three digits, so that it can be typed in.
+    fn new(amplitude: f64, rate: f64) -> Self {
+        let rounded = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
+        Self { amplitude: rounded(amplitude), rate: rounded(rate) }
+    }
+}
+
+/// One run of the task's controller, with a wobble on each reference and a dither on each input.
+///
+/// The wobble carries the plant across the states of the advised rows, and the dither swings the
+/// inputs towards their limits. The figures are the model's forecast: the run isn't certified.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sweep {
+    /// What is added to each chain's reference.
+    pub wobble: Vec<Tone>,
+    /// What is added to each input after the control law.
+    pub dither: Vec<Tone>,
+    /// The largest size of each input, dither included.
+    pub max_input: Vec<f64>,
+    /// The run passes within this many length scales of every advised state.
+    pub miss: f64,
+    /// How many rows the run is taken to give.
+    pub rows: usize,
+    /// What [`certify`](crate::certify) says once those rows are added at the posterior mean.
+    pub expected: Outcome,
+}
+
+pub(super) struct Planner<'a> {
+    pub(super) model: &'a Model,
+    pub(super) task: &'a Task,
+    pub(super) route: &'a Route,
+}
+
+impl Planner<'_> {
+    /// `None` if the reference alone needs an input at the limit, or has no input at all.
+    pub(super) fn plan(
+        &self,
+        survey: &Survey,
+        advised: &[NewRow],
+        expect: impl Fn(&[NewRow]) -> Result<Outcome, ControlError>,
+    ) -> Result<Option<Sweep>, ControlError> {
+        let limits = &self.task.input_limit;
+        let needed = peaks(&self.run(&[], &[], CHECKS)?);
+        if needed.iter().zip(limits).any(|(needed, limit)| needed >= limit) {
+            return Ok(None);
+        }
+        let ceilings = |share: f64| -> Vec<f64> {
+            needed.iter().zip(limits).map(|(u, limit)| u + share * ROOM * (limit - u)).collect()
+        };
+        let (wobble, dither) = self.loudest(survey.bandwidth_hz)?;
+        let wobble = quieten(wobble, &ceilings(WOBBLE_ROOM), |tones| self.run(tones, &[], CHECKS))?;
+        let dither = quieten(dither, &ceilings(1.0), |tones| self.run(&wobble, tones, CHECKS))?;
+        let run = self.run(&wobble, &dither, CHECKS)?;
+        let miss = advised.iter().map(|row| {
+            let distances = run.iter().map(|passed| self.route.distance(&row.state, &passed.state));
+            distances.fold(f64::INFINITY, f64::min)
+        });
+        Ok(Some(Sweep {
+            max_input: peaks(&run),
+            miss: miss.fold(0.0, f64::max).sqrt(),
+            rows: survey.sweep_rows,
+            expected: expect(&self.run(&wobble, &dither, survey.sweep_rows)?)?,
+            wobble,
+            dither,
+        }))
+    }
+
+    /// The wobble and the dither that just stay within the reach, before any limit on the inputs.
+    fn loudest(&self, bandwidth_hz: f64) -> Result<(Vec<Tone>, Vec<Tone>), ControlError> {
+        let (chains, order, task) = (self.model.chains(), self.model.order(), self.task);
+        let stations =
+            self.route.stations.iter().map(|station| Dynamics::at(self.model, &station.state));
+        let stations = stations.collect::<Result<Vec<_>, _>>()?;
+        let gains = largest_inputs(stations.iter().map(|dynamics| &dynamics.gain[..]));
+        let reach = |chain: usize| &self.route.reach[chain * order..][..order];
+        // The amplitude of a sine whose derivatives are all within a chain's reach.
+        let within = |chain: usize, rate: f64| {
+            let sizes = reach(chain).iter().zip(0..).map(|(reach, k)| reach / rate.powi(k));
+            sizes.fold(f64::INFINITY, f64::min)
+        };
+        // Frequencies in this ratio never lock, so the inputs can be told apart.
+        let detuned = |index: usize| 0.5f64.powf(index as f64 * 0.618 % 1.0);
+
+        // Feedback cancels a slow dither, and a slow one moves the state far.
+        let lively = (0..chains).map(|chain| {
+            let push = crate::small::dot(&gains[chain * chains..], &task.input_limit);
+            let gain = task.tracking.gains[chain].gain;
+            (push / reach(chain)[order - 1]).max(gain).min(4.0 * gain)
+        });
+        let top = lively.fold(16.0 * TAU / task.duration, f64::max).min(TAU * bandwidth_hz);
+        let dither = (0..chains).map(|input| {
+            let rate = top * detuned(input);
+            let allowed = (0..chains).map(|chain| {
+                within(chain, rate) / (gains[chain * chains + input] * self.response(chain, rate).0)
+            });
+            let uncancelled = 1.0 / (rate.powi(order as i32) * self.response(input, rate).0);
+            Tone::new(allowed.fold(uncancelled * task.input_limit[input], f64::min), rate)
+        });
+        let wobble = (0..chains).map(|chain| {
+            let natural = reach(chain).get(1).map_or(top, |speed| speed / reach(chain)[0]);
+            let rate =
+                (3.0 * natural).max(4.0 * TAU / task.duration).min(0.23 * top) * detuned(chain);
+            Tone::new(within(chain, rate), rate)
+        });
+        Ok((wobble.collect(), dither.collect()))
+    }
+
+    /// The gain and the phase lag of 1 / ((s + k_c)(s + λ)ⁿ⁻¹), from a push to the position error.
+    fn response(&self, chain: usize, rate: f64) -> (f64, f64) {
+        let gains = self.task.tracking.gains[chain];
+        let poles = std::iter::repeat_n(gains.lambda, self.model.order() - 1).chain([gains.gain]);
+        poles
+            .fold((1.0, 0.0), |(gain, lag), pole| (gain / rate.hypot(pole), lag + rate.atan2(pole)))
+    }
+
+    /// The model's steady motion under the tones, with μ_G taken as slow against the dither.
+    fn run(
+        &self,
+        wobble: &[Tone],
+        dither: &[Tone],
+        count: usize,
+    ) -> Result<Vec<NewRow>, ControlError> {
+        let (model, chains, order) = (self.model, self.model.chains(), self.model.order());
+        let row = |time: f64| {
+            let gain = Dynamics::at(model, &reference_state(model, self.task, time)?)?.gain;
+            let (mut state, mut highest) = (Vec::new(), Vec::new());
+            for chain in 0..chains {
+                let mut motion = self.task.tracking.derivatives(chain, order, time);
+                for (k, value) in motion[..=order].iter_mut().enumerate() {
+                    *value += wobble.get(chain).map_or(0.0, |tone| tone.derivative(k, time));
+                    for (tone, gain) in dither.iter().zip(&gain[chain * chains..]) {
+                        let (passed, lag) = self.response(chain, tone.rate);
+                        *value += gain * passed * tone.derivative(k, time - lag / tone.rate);
+                    }
+                }
+                state.extend(&motion[..order]);
+                highest.push(motion[order]);
+            }
+            let input = Dynamics::at(model, &state)?.input(highest.into_iter());
+            Ok(NewRow { time, state, input })
+        };
+        scattered_times(self.task, count).map(row).collect()
+    }
+}
+
+fn peaks(run: &[NewRow]) -> Vec<f64> {
+    largest_inputs(run.iter().map(|row| &row.input[..]))
+}
+
+/// Turns the tones down together until the run's inputs are under their ceilings.
+fn quieten(
+    mut tones: Vec<Tone>,
+    ceilings: &[f64],
+    run: impl Fn(&[Tone]) -> Result<Vec<NewRow>, ControlError>,
+) -> Result<Vec<Tone>, ControlError> {
+    for attempt in 0..30 {
+        if peaks(&run(&tones)?).iter().zip(ceilings).all(|(peak, ceiling)| peak <= ceiling) {
+            break;
+        }
+        let factor = if attempt < 29 { 0.85 } else { 0.0 };
+        tones.iter_mut().for_each(|tone| *tone = Tone::new(factor * tone.amplitude, tone.rate));
+    }
+    Ok(tones)
+}
