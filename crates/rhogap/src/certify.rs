@@ -66,7 +66,7 @@ impl Fit {
         let mut notes = Vec::new();
         if settings.disturbance.is_empty() {
             notes.push(
-                "That bound on w is the largest held-out residual, since a log can't tell noise \
+                "The bound on w is the largest held-out residual, since a log can't tell noise \
                  from disturbance. Nothing worse happens than the log shows."
                     .into(),
             );
