@@ -2,6 +2,8 @@
 
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command reports by printing")]
 
+mod bench;
+mod mujoco;
 mod reproduce;
 mod tidy;
 
@@ -16,6 +18,8 @@ const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
 Commands:
+  bench [FILTER] [--write]                Time rhogap beside its peers, for docs/performance.md
+  mujoco [CARGO ARGUMENTS]                Fetch MuJoCo for the feature `hopper`, and run cargo with it
   tidy                                    Check the workspace's layout, dependencies and links
   reproduce [NAME] [--out DIR] [--quick]  Regenerate the figures and tables";
 
@@ -25,6 +29,8 @@ fn main() -> Result<ExitCode> {
     match arguments.as_slice() {
         [command] if command == "tidy" => tidy::run(&root),
         [command, rest @ ..] if command == "reproduce" => reproduce::run(&root, rest),
+        [command, rest @ ..] if command == "bench" => bench::run(&root, rest),
+        [command, rest @ ..] if command == "mujoco" => mujoco::run(&root, rest),
         [flag] if flag == "--help" || flag == "-h" => {
             println!("{USAGE}");
             Ok(ExitCode::SUCCESS)

@@ -1,0 +1,26 @@
+"""scikit-learn's Gaussian process regressor."""
+
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from with_scipy import Array
+from worker import Work
+
+
+def fit(x: Array, u: Array, y: Array) -> Work:
+    """One kernel, from scikit-learn's own starting point."""
+    model = GaussianProcessRegressor(ConstantKernel() * RBF() + WhiteKernel())
+    return lambda: (model.fit(x, y).log_marginal_likelihood_value_,)
+
+
+def predict(
+    points: Array, x: Array, u: Array, y: Array, kernels: Array, noise: float
+) -> Work:
+    [(sd, length)] = kernels
+    kernel = ConstantKernel(sd**2) * RBF(length)
+    model = GaussianProcessRegressor(kernel, alpha=noise**2, optimizer=None).fit(x, y)
+
+    def work() -> tuple[Array, Array]:
+        mean, deviation = model.predict(points, return_std=True)
+        return mean, deviation**2
+
+    return work
