@@ -20,6 +20,8 @@ const WORK: f64 = 8e9;
 const MEMORY: f64 = 2e7;
 /// The share of a node's deviation that may be left to the union bound.
 const LEFTOVER: f64 = 0.004;
+/// Covers the rounding of samples that are computed in single precision, at twice the speed.
+const SINGLE_PRECISION: f64 = 1.0 + 1e-3;
 /// Samples per task. Each batch has its own random stream.
 const BATCH: usize = 96;
 
@@ -61,14 +63,19 @@ impl Calibration {
         if height == 0.0 || max_rank < 40 || height * size > MEMORY {
             return Ok(None);
         }
-        let (mut factor, leftover) = whitened_factor(posterior, draws.nodes, max_rank)?;
-        for (node, allowance) in
-            factor.chunks_exact_mut(components).zip(draws.allowances.iter().cycle())
-        {
-            node.iter_mut().for_each(|value| *value /= allowance);
-        }
+        let (factor, leftover) = whitened_factor(posterior, draws.nodes, max_rank)?;
+        let allowances = draws
+            .allowances
+            .iter()
+            .flat_map(|&allowance| std::iter::repeat_n(allowance, components))
+            .cycle();
+        let factor: Vec<f32> = factor
+            .iter()
+            .zip(allowances)
+            .map(|(value, allowance)| (value / allowance) as f32)
+            .collect();
         let samples = if draws.thorough {
-            (WORK / factor.len() as f64).clamp(fewest, 5.0 * fewest)
+            (0.4 * WORK / factor.len() as f64).clamp(fewest, 5.0 * fewest)
         } else {
             fewest
         };
@@ -104,7 +111,7 @@ impl Calibration {
 
 /// Each sample's largest norm over the nodes.
 fn sample_maxima(
-    factor: MatRef<'_, f64>,
+    factor: MatRef<'_, f32>,
     components: usize,
     batches: usize,
     seed: u64,
@@ -112,7 +119,7 @@ fn sample_maxima(
     let batch_maxima = |batch: usize| {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
         rng.set_stream(batch as u64);
-        let normals = Mat::<f64>::from_fn(BATCH, factor.ncols(), |_, _| rng.sample(StandardNormal));
+        let normals = Mat::<f32>::from_fn(BATCH, factor.ncols(), |_, _| rng.sample(StandardNormal));
         let (mut largest, step) = ([0.0; BATCH], 128 * components);
         let mut draws = vec![0.0; BATCH * step];
         for first in (0..factor.nrows()).step_by(step) {
@@ -140,7 +147,7 @@ fn sample_maxima(
                     .for_each(|(most, next)| *most = if next > *most { next } else { *most });
             }
         }
-        largest.map(f64::sqrt)
+        largest.map(|squared| f64::from(squared).sqrt() * SINGLE_PRECISION)
     };
     (0..batches).into_par_iter().flat_map_iter(batch_maxima).collect()
 }

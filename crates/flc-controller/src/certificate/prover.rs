@@ -27,8 +27,10 @@ pub(super) struct Prover<'a> {
     marches: f64,
 }
 
-/// A proof with the bands that it was made with, or when and why there is none.
-type Attempt = Result<(Proof, Vec<LatticeBand>), (f64, Fault)>;
+/// A proof with the bands that it was made with.
+type Banded = (Proof, Vec<LatticeBand>);
+/// A proof, or when and why there is none.
+type Attempt = Result<Banded, (f64, Fault)>;
 
 impl<'a> Prover<'a> {
     pub(super) fn new(
@@ -216,17 +218,14 @@ impl Search<'_, '_> {
 
     fn calibrated(&mut self) -> Result<(Attempt, Band), ControlError> {
         // No calibrated band is much narrower than the union band over a couple of nodes.
-        let least = self
-            .prover
-            .model
-            .posteriors()
-            .iter()
-            .map(|posterior| Ok(LatticeBand::union(posterior, 2, self.delta)?.multiplier()));
-        let scout = match self.union(Some(&least.collect::<Result<Vec<f64>, BandError>>()?))? {
-            Ok((scout, _)) => scout,
+        let scout = match self.union(Some(&self.union_multipliers(2)?))? {
+            Ok(scout) => scout,
             failure => return Ok((failure, Band::Calibrated)),
         };
-        let outer = self.outer_tube(&scout)?;
+        let outer = match self.ample_tube(&scout)? {
+            None => self.close_tube(&scout.0)?,
+            ample => ample,
+        };
         let bands =
             outer.as_ref().map(|(outer, _)| self.calibrate(outer, true)).transpose()?.flatten();
         let (Some(outer), Some(bands)) = (outer, bands) else {
@@ -239,11 +238,28 @@ impl Search<'_, '_> {
         Ok((self.march(bands, true, Some(&outer.0))?.or(Ok(outer)), Band::Calibrated))
     }
 
+    fn union_multipliers(&self, nodes: usize) -> Result<Vec<f64>, BandError> {
+        let posteriors = self.prover.model.posteriors().iter();
+        posteriors
+            .map(|posterior| Ok(LatticeBand::union(posterior, nodes, self.delta)?.multiplier()))
+            .collect()
+    }
+
+    /// The tube for the union's multipliers, which no calibration passes, if it is little wider than
+    /// they are. Near the limit of what g's band allows it is far wider, and no good to calibrate on.
+    fn ample_tube(&mut self, (scout, bands): &Banded) -> Result<Option<Banded>, ControlError> {
+        let nodes = 2 * scout.nodes.len();
+        let multipliers = self.union_multipliers(nodes)?;
+        let allowed = 1.1 * multipliers[0] / bands[0].multiplier();
+        Ok(self.union(Some(&multipliers))?.ok().filter(|(ample, _)| {
+            let mut chains = ample.causes.iter().zip(&scout.causes);
+            ample.nodes.len() <= nodes
+                && chains.all(|(ample, scout)| ample.total() <= allowed * scout.total())
+        }))
+    }
+
     /// A tube for multipliers a little above what a first, separate calibration finds.
-    fn outer_tube(
-        &mut self,
-        scout: &Proof,
-    ) -> Result<Option<(Proof, Vec<LatticeBand>)>, ControlError> {
+    fn close_tube(&mut self, scout: &Proof) -> Result<Option<Banded>, ControlError> {
         let Some(first) = self.calibrate(scout, false)? else { return Ok(None) };
         for margin in [1.1, 1.03, 0.98] {
             let trial: Vec<f64> = first.iter().map(|band| margin * band.multiplier()).collect();
