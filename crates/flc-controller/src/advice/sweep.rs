@@ -2,9 +2,10 @@
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use super::route::{Dynamics, Route, largest_inputs};
+use super::route::{Dynamics, Route, largest, largest_inputs, sign};
 use super::{NewRow, Outcome, Survey};
 use crate::gaps::{reference_state, scattered_times};
+use crate::small::dot;
 use crate::{ControlError, Model, Task};
 
 /// The instants at which a run's inputs are checked.
@@ -13,7 +14,9 @@ const CHECKS: usize = 2048;
 /// rest is for the model's errors.
 const ROOM: f64 = 0.9;
 /// The wobble's part of that.
-const WOBBLE_ROOM: f64 = 0.4;
+const WOBBLE_ROOM: f64 = 0.6;
+/// The wobbles that are tried for each chain.
+const WOBBLES: usize = 96;
 
 /// The signal `amplitude` · sin(`rate` · t).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,17 +82,17 @@ impl Planner<'_> {
         let ceilings = |share: f64| -> Vec<f64> {
             needed.iter().zip(limits).map(|(u, limit)| u + share * ROOM * (limit - u)).collect()
         };
-        let (wobble, dither) = self.loudest(survey.bandwidth_hz)?;
+        let dither = self.loudest_dither(survey.bandwidth_hz)?;
+        let room: Vec<f64> =
+            ceilings(WOBBLE_ROOM).iter().zip(&needed).map(|(top, u)| top - u).collect();
+        let wobble = self.closest_wobble(advised, &room, 0.3 * dither[0].rate);
         let wobble = quieten(wobble, &ceilings(WOBBLE_ROOM), |tones| self.run(tones, &[], CHECKS))?;
         let dither = quieten(dither, &ceilings(1.0), |tones| self.run(&wobble, tones, CHECKS))?;
         let run = self.run(&wobble, &dither, CHECKS)?;
-        let miss = advised.iter().map(|row| {
-            let distances = run.iter().map(|passed| self.route.distance(&row.state, &passed.state));
-            distances.fold(f64::INFINITY, f64::min)
-        });
+        let passed: Vec<f64> = run.iter().flat_map(|row| &row.state).copied().collect();
         Ok(Some(Sweep {
             max_input: peaks(&run),
-            miss: miss.fold(0.0, f64::max).sqrt(),
+            miss: self.misses(advised, &passed).fold(0.0, f64::max).sqrt(),
             rows: survey.sweep_rows,
             expected: expect(&self.run(&wobble, &dither, survey.sweep_rows)?)?,
             wobble,
@@ -97,44 +100,85 @@ impl Planner<'_> {
         }))
     }
 
-    /// The wobble and the dither that just stay within the reach, before any limit on the inputs.
-    fn loudest(&self, bandwidth_hz: f64) -> Result<(Vec<Tone>, Vec<Tone>), ControlError> {
+    /// Each row's squared distance from the nearest of the states `passed`.
+    fn misses(&self, rows: &[NewRow], passed: &[f64]) -> impl Iterator<Item = f64> {
+        rows.iter().map(|row| {
+            let states = passed.chunks_exact(row.state.len());
+            states.map(|state| self.route.distance(&row.state, state)).fold(f64::INFINITY, f64::min)
+        })
+    }
+
+    fn reach(&self, chain: usize) -> &[f64] {
+        &self.route.reach[chain * self.model.order()..][..self.model.order()]
+    }
+
+    /// The amplitude of a sine whose derivatives are all within a chain's reach.
+    fn within_reach(&self, chain: usize, rate: f64) -> f64 {
+        let sizes = self.reach(chain).iter().zip(0..).map(|(reach, k)| reach / rate.powi(k));
+        sizes.fold(f64::INFINITY, f64::min)
+    }
+
+    /// Chain by chain, the tone that passes the best rows most closely, among those within the
+    /// reach that need about `room` of the inputs at most.
+    fn closest_wobble(&self, advised: &[NewRow], room: &[f64], fastest: f64) -> Vec<Tone> {
+        let (chains, order) = (self.model.chains(), self.model.order());
+        let inverse =
+            largest_inputs(self.route.stations.iter().map(|station| &station.inverse[..]));
+        let times: Vec<f64> = scattered_times(self.task, CHECKS / 4).collect();
+        let mut passed: Vec<f64> =
+            times.iter().flat_map(|&t| self.task.tracking.state(order, t)).collect();
+        let slowest = (TAU / self.task.duration).min(0.5 * fastest);
+        let closest = |chain: usize| {
+            let pushes =
+                room.iter().enumerate().map(|(j, room)| room / inverse[j * chains + chain]);
+            let push = pushes.fold(f64::INFINITY, f64::min) / chains as f64;
+            let tone = |index: usize| {
+                let rate = slowest * (fastest / slowest).powf(index as f64 / WOBBLES as f64);
+                let size = self.within_reach(chain, rate).min(push / rate.powi(order as i32));
+                Tone::new(sign(index, 1) * size, rate)
+            };
+            let moved = |tone: Tone| {
+                let mut moved = passed.clone();
+                for (state, &t) in moved.chunks_exact_mut(chains * order).zip(&times) {
+                    (0..order).for_each(|k| state[chain * order + k] += tone.derivative(k, t));
+                }
+                moved
+            };
+            let miss = |index| {
+                self.misses(&advised[..advised.len().min(64)], &moved(tone(index))).sum::<f64>()
+            };
+            let best = tone(largest((0..WOBBLES).map(|index| -miss(index))).unwrap_or(0));
+            passed = moved(best);
+            best
+        };
+        (0..chains).map(closest).collect()
+    }
+
+    /// The dither that just keeps the states within the reach, or else swings an input by its limit.
+    fn loudest_dither(&self, bandwidth_hz: f64) -> Result<Vec<Tone>, ControlError> {
         let (chains, order, task) = (self.model.chains(), self.model.order(), self.task);
         let stations =
             self.route.stations.iter().map(|station| Dynamics::at(self.model, &station.state));
         let stations = stations.collect::<Result<Vec<_>, _>>()?;
         let gains = largest_inputs(stations.iter().map(|dynamics| &dynamics.gain[..]));
-        let reach = |chain: usize| &self.route.reach[chain * order..][..order];
-        // The amplitude of a sine whose derivatives are all within a chain's reach.
-        let within = |chain: usize, rate: f64| {
-            let sizes = reach(chain).iter().zip(0..).map(|(reach, k)| reach / rate.powi(k));
-            sizes.fold(f64::INFINITY, f64::min)
-        };
-        // Frequencies in this ratio never lock, so the inputs can be told apart.
-        let detuned = |index: usize| 0.5f64.powf(index as f64 * 0.618 % 1.0);
-
         // Feedback cancels a slow dither, and a slow one moves the state far.
         let lively = (0..chains).map(|chain| {
-            let push = crate::small::dot(&gains[chain * chains..], &task.input_limit);
+            let push = dot(&gains[chain * chains..], &task.input_limit);
             let gain = task.tracking.gains[chain].gain;
-            (push / reach(chain)[order - 1]).max(gain).min(4.0 * gain)
+            (push / self.reach(chain)[order - 1]).max(gain).min(4.0 * gain)
         });
         let top = lively.fold(16.0 * TAU / task.duration, f64::max).min(TAU * bandwidth_hz);
         let dither = (0..chains).map(|input| {
-            let rate = top * detuned(input);
+            // Frequencies in these ratios never lock, so the inputs can be told apart.
+            let rate = top * 0.5f64.powf(input as f64 * 0.618 % 1.0);
             let allowed = (0..chains).map(|chain| {
-                within(chain, rate) / (gains[chain * chains + input] * self.response(chain, rate).0)
+                self.within_reach(chain, rate)
+                    / (gains[chain * chains + input] * self.response(chain, rate).0)
             });
             let uncancelled = 1.0 / (rate.powi(order as i32) * self.response(input, rate).0);
             Tone::new(allowed.fold(uncancelled * task.input_limit[input], f64::min), rate)
         });
-        let wobble = (0..chains).map(|chain| {
-            let natural = reach(chain).get(1).map_or(top, |speed| speed / reach(chain)[0]);
-            let rate =
-                (3.0 * natural).max(4.0 * TAU / task.duration).min(0.23 * top) * detuned(chain);
-            Tone::new(within(chain, rate), rate)
-        });
-        Ok((wobble.collect(), dither.collect()))
+        Ok(dither.collect())
     }
 
     /// The gain and the phase lag of 1 / ((s + k_c)(s + λ)ⁿ⁻¹), from a push to the position error.

@@ -13,7 +13,9 @@ use crate::small::dot;
 use crate::{ControlError, Model, Task};
 
 /// A typical band, in deviations.
-const MULTIPLIER: f64 = 5.0;
+const MULTIPLIER: f64 = 6.0;
+/// The bound is a maximum over time, so stations are weighed by this power of their variance.
+const FOCUS: i32 = 24;
 /// Where no radius solves the equation, it is taken as this many times that with no slopes.
 const WIDEST: f64 = 7.0;
 
@@ -223,7 +225,7 @@ impl<'a> Greedy<'a> {
             let (urgency, worst) =
                 ((reach * radii[chain] / tolerance).powi(2), worst(belief, &costs));
             let stations = belief.targets.chunks_exact(costs.len()).flat_map(|targets| {
-                let weight = urgency * (dot(targets, &costs) / worst).powi(2) / worst;
+                let weight = urgency * (dot(targets, &costs) / worst).powi(FOCUS) / worst;
                 costs.iter().map(move |cost| weight * cost)
             });
             stations.collect()
