@@ -5,6 +5,9 @@ import torch
 from with_scipy import Array
 from worker import Work
 
+# Points per call. GPyTorch forms the covariance between all of a call's points.
+BLOCK = 500
+
 
 class Model(gpytorch.models.ExactGP):
     def __init__(self, x: Array, y: Array) -> None:
@@ -34,7 +37,8 @@ def predict(
             gpytorch.settings.max_cholesky_size(len(x) + 1),
             gpytorch.settings.fast_pred_var(),
         ):
-            posterior = model(torch.from_numpy(points))
-            return posterior.mean.numpy(), posterior.variance.numpy()
+            posteriors = map(model, torch.from_numpy(points).split(BLOCK))
+            means, variances = zip(*((p.mean, p.variance) for p in posteriors))
+            return torch.cat(means).numpy(), torch.cat(variances).numpy()
 
     return work

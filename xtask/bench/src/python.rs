@@ -88,7 +88,9 @@ impl Python {
 
     fn reply(&mut self) -> Result<Value> {
         let mut line = String::new();
-        self.replies.read_line(&mut line)?;
-        serde_json::from_str(&line).context("Python stopped")
+        if self.replies.read_line(&mut line)? == 0 {
+            bail!("Python stopped with {}", self.process.wait()?);
+        }
+        Ok(serde_json::from_str(&line)?)
     }
 }
