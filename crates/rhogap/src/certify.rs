@@ -1,6 +1,6 @@
 //! Certifying a task, or finding the gains that do.
 
-use flc_controller::{Excess, Sampling, Task, Tuning};
+use flc_controller::{Excess, Outcome, Sampling, Task, Tuning};
 use gp_core::Progress;
 
 use crate::error::one_each;
@@ -17,6 +17,11 @@ impl Fit {
     pub fn certify(&self, settings: &TaskSettings, progress: Progress) -> Result<Verdict, Error> {
         let task = self.task(settings)?;
         let outcome = flc_controller::certify(&self.model()?, &task, progress)?;
+        Ok(self.judged(settings, task, outcome))
+    }
+
+    /// The verdict on `task`, given what the prover said.
+    pub(crate) fn judged(&self, settings: &TaskSettings, task: Task, outcome: Outcome) -> Verdict {
         let mut verdict = self.verdict(settings, task);
         match outcome {
             Ok(certificate) => verdict.bounds = Some(certificate),
@@ -25,7 +30,7 @@ impl Fit {
                 verdict.bounds = refusal.excess.map(|(_, bounds)| *bounds);
             }
         }
-        Ok(verdict)
+        verdict
     }
 
     /// The verdict for the lowest gains that certify the tolerance, or else for those that come closest.

@@ -49,6 +49,26 @@ impl Question {
         self.task.inputs(&self.source)
     }
 
+    /// Refuses flags whose files can't be written, or would replace an input or each other.
+    pub(super) fn check_outputs(
+        &self,
+        files: &[(&'static str, Option<&PathBuf>)],
+    ) -> Result<(), Error> {
+        let mut taken = Vec::new();
+        for &(flag, path) in files.iter().chain(&[("report", self.report.report.as_ref())]) {
+            check_destination(flag, path, self.inputs())?;
+            let Some(place) = path.and_then(|path| std::path::absolute(path).ok()) else {
+                continue;
+            };
+            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == place) {
+                let problem = format!("it would replace --{other}: choose another name");
+                return Err(Error::setting(flag, problem));
+            }
+            taken.push((flag, place));
+        }
+        Ok(())
+    }
+
     /// Reads or fits the model, and reads the task.
     pub(super) fn load(&self) -> Result<(Fit, TaskSettings), Error> {
         check_destination("report", self.report.report.as_ref(), self.inputs())?;

@@ -1,0 +1,265 @@
+//! What to record so that a task is certified.
+
+use std::fmt;
+
+use flc_controller::{MAX_CHOSEN_ROWS, NewRow, Strategy, Survey, Sweep, Tone};
+use gp_core::Progress;
+use serde_json::{Value, json};
+
+use crate::error::require_count;
+use crate::text::{at_most, list, numbers, short};
+use crate::{Error, Fit, Reference, TaskSettings, Verdict};
+
+/// How many rows the text lists.
+const LISTED: usize = 8;
+/// The most rows in the table of a sweep.
+const MAX_SAMPLES: f64 = 1e6;
+
+/// The names of columns, and their values row by row.
+pub type Columns = (Vec<String>, Vec<f64>);
+
+/// What may be recorded. The inputs stay within the task's `input_limit`, which is required.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AdviceOptions {
+    /// How rows are chosen.
+    pub strategy: Strategy,
+    /// How many. By default the first of 16, 32, … 1,024 that is expected to certify the task.
+    pub rows: Option<usize>,
+    /// For each state, how far from the reference it may be sent. Empty for the default.
+    pub reach: Vec<f64>,
+    /// The highest frequency of the dither, in Hz. By default half the cutoff of a raw log, and
+    /// for a table a tenth of the controller's rate, up to 10.
+    pub bandwidth: Option<f64>,
+}
+
+/// Rows to record, a run that passes them, and the verdicts that they are expected to give.
+#[derive(Clone, Debug)]
+pub struct Advice {
+    /// The verdict on the model as it is.
+    pub present: Verdict,
+    /// The rows, best first. One that is listed twice is to be measured twice.
+    pub rows: Vec<NewRow>,
+    /// The verdict once the rows are added at the posterior mean. It is a forecast.
+    pub expected: Verdict,
+    /// The run and its forecast, unless the reference alone leaves no room within the input limit.
+    pub sweep: Option<(Sweep, Verdict)>,
+    reference: Reference,
+    /// The rate at which the sweep is tabulated.
+    rate: f64,
+}
+
+impl Fit {
+    /// Says what to record, also where [`certify`](Self::certify) finds no bound.
+    pub fn advise(
+        &self,
+        settings: &TaskSettings,
+        options: &AdviceOptions,
+        progress: Progress,
+    ) -> Result<Advice, Error> {
+        if settings.input_limit.is_empty() {
+            return Err(Error::setting(
+                "input_limit",
+                "give the largest input that may be applied",
+            ));
+        }
+        options.rows.map(|rows| require_rows(rows, MAX_CHOSEN_ROWS)).transpose()?;
+        if !options.reach.is_empty() {
+            require_count("reach", options.reach.len(), self.names().states.len(), "state")?;
+        }
+        let task = self.task(settings)?;
+        let (rate, _) = crate::verdict::rate_and_delay(task.sampling);
+        let cutoff = self.sampling().map(|log| log.cutoff_hz);
+        let usual = Survey::default();
+        let resolved = cutoff.map_or(usual.bandwidth_hz.min(0.1 * rate), |cutoff| 0.5 * cutoff);
+        // A raw log gives two rows per period of its cutoff.
+        let rows_per_second = cutoff.map_or(rate.min(100.0), |cutoff| 2.0 * cutoff);
+        let survey = Survey {
+            strategy: options.strategy,
+            rows: options.rows,
+            reach: options.reach.clone(),
+            bandwidth_hz: options.bandwidth.unwrap_or(resolved),
+            sweep_rows: ((rows_per_second * task.duration) as usize).clamp(1, MAX_CHOSEN_ROWS),
+        };
+        let found = flc_controller::advise(&self.model()?, &task, &survey, progress)?;
+        let judged = |outcome| self.judged(settings, task.clone(), outcome);
+        Ok(Advice {
+            present: judged(found.present),
+            rows: found.rows,
+            expected: judged(found.expected),
+            sweep: found.sweep.map(|sweep| (sweep.clone(), judged(sweep.expected))),
+            reference: settings.reference.clone(),
+            rate: if rate.is_finite() { rate } else { 100.0 * survey.bandwidth_hz },
+        })
+    }
+}
+
+pub(crate) fn require_rows(rows: usize, most: usize) -> Result<(), Error> {
+    if (1..=most).contains(&rows) {
+        return Ok(());
+    }
+    Err(Error::setting("rows", format!("give from 1 to {most}, not {rows}")))
+}
+
+pub(crate) fn numbered(stem: &'static str, count: usize) -> impl Iterator<Item = String> {
+    (1..=count).map(move |index| format!("{stem}{index}"))
+}
+
+fn formula(tone: &Tone) -> String {
+    format!("{}*sin({}*t)", tone.amplitude, tone.rate)
+}
+
+fn plus(signal: &str, tone: &Tone) -> String {
+    let size = Tone { amplitude: tone.amplitude.abs(), ..*tone };
+    format!("{signal} {} {}", if tone.amplitude < 0.0 { '-' } else { '+' }, formula(&size))
+}
+
+impl Verdict {
+    /// The bounds on the positions or the reason for no, with no claim that anything is certified.
+    pub(crate) fn in_brief(&self) -> String {
+        let bounds = self.bounds().map(|bounds| {
+            let positions = self.positions().zip(bounds.error.iter().step_by(self.order()));
+            let each = positions.map(|(name, &error)| format!("{name} within {}", at_most(error)));
+            each.collect::<Vec<_>>().join(", ") + "."
+        });
+        self.reason().map(str::to_owned).or(bounds).unwrap_or_default()
+    }
+
+    /// The part of the summary that a forecast has.
+    fn forecast(&self) -> Value {
+        let summary = self.summary();
+        let keys = ["reason", "filtered_error", "error", "max_input"];
+        keys.into_iter().map(|key| (key, summary[key].clone())).collect()
+    }
+}
+
+impl Advice {
+    /// What `rhogap advise --json` prints.
+    pub fn summary(&self) -> Value {
+        let row = |NewRow { time, state, input }: &NewRow| json!({ "time_s": time, "state": numbers(state), "input": numbers(input) });
+        let formulas = |tones: &[Tone]| tones.iter().map(formula).collect::<Value>();
+        let sweep = self.sweep.as_ref().map(|(sweep, expected)| {
+            json!({
+                "reference": self.sweep_references(sweep),
+                "wobble": formulas(&sweep.wobble),
+                "dither": formulas(&sweep.dither),
+                "max_input": numbers(&sweep.max_input),
+                "miss": sweep.miss,
+                "rows": sweep.rows,
+                "expected": expected.forecast(),
+            })
+        });
+        json!({
+            "reason": self.expected.reason(),
+            "present": self.present.summary(),
+            "expected": self.expected.forecast(),
+            "rows": self.rows.iter().map(row).collect::<Value>(),
+            "sweep": sweep,
+        })
+    }
+
+    /// The rows as columns and values: `t`, the states `xI` and the inputs `uJ`.
+    pub fn row_table(&self) -> Columns {
+        let names = &self.present.names;
+        let columns = std::iter::once("t".to_owned())
+            .chain(numbered("x", names.states.len()))
+            .chain(numbered("u", names.inputs.len()));
+        let values =
+            self.rows.iter().flat_map(|row| [&[row.time], &row.state[..], &row.input].concat());
+        (columns.collect(), values.collect())
+    }
+
+    /// The sweep at the controller's rate, as columns and values: `t`, each chain's reference and
+    /// its derivatives (`referenceI`, `referenceI_dK`), and each input's `ditherJ`.
+    pub fn sweep_table(&self) -> Result<Option<Columns>, Error> {
+        let Some((sweep, _)) = &self.sweep else { return Ok(None) };
+        let (task, order) = (self.present.task(), self.present.order());
+        let samples = (task.duration * self.rate).floor();
+        if samples > MAX_SAMPLES {
+            let problem =
+                format!("its {samples} rows are past the limit of {MAX_SAMPLES}: use the formulas");
+            return Err(Error::setting("sweep", problem));
+        }
+        let mut columns = vec!["t".to_owned()];
+        for name in numbered("reference", sweep.wobble.len()) {
+            columns.push(name.clone());
+            columns.extend((1..=order).map(|k| format!("{name}_d{k}")));
+        }
+        columns.extend(numbered("dither", sweep.dither.len()));
+        let mut values = Vec::new();
+        for t in (0..=samples as usize).map(|sample| sample as f64 / self.rate) {
+            values.push(t);
+            let desired = task.tracking.state(order + 1, t);
+            for (chain, wobble) in desired.chunks_exact(order + 1).zip(&sweep.wobble) {
+                values.extend(chain.iter().enumerate().map(|(k, x)| x + wobble.derivative(k, t)));
+            }
+            values.extend(sweep.dither.iter().map(|tone| tone.derivative(0, t)));
+        }
+        Ok(Some((columns, values)))
+    }
+
+    /// `None` if the task's reference is a spline.
+    fn sweep_references(&self, sweep: &Sweep) -> Option<Vec<String>> {
+        let Reference::Formulas(texts) = &self.reference else { return None };
+        let sum = |(text, tone): (&String, &Tone)| plus(&format!("({text})"), tone);
+        Some(texts.iter().zip(&sweep.wobble).map(sum).collect())
+    }
+
+    /// How to run the sweep, a line for each signal.
+    pub(crate) fn sweep_lines(&self) -> Vec<String> {
+        let Some((sweep, expected)) = &self.sweep else {
+            return vec![
+                "No run can pass them: the reference alone takes the whole input limit.".into(),
+            ];
+        };
+        let mut lines = vec![format!(
+            "If the plant can't be placed at will, log one run of the controller for {} s:",
+            self.present.task().duration
+        )];
+        let added = || sweep.wobble.iter().map(|tone| plus("yours", tone)).collect();
+        let references: Vec<String> = self.sweep_references(sweep).unwrap_or_else(added);
+        let positions = self.present.positions().zip(references);
+        lines.extend(positions.map(|(name, text)| format!("  reference for {name}: {text}")));
+        let inputs = self.present.names.inputs.iter().zip(&sweep.dither);
+        lines.extend(inputs.map(|(name, tone)| format!("  added to {name}: {}", formula(tone))));
+        lines.push(format!(
+            "On the model, it passes within {} length scales of every row, with inputs up to {}. \
+             The run is not certified: clip the inputs at their limit, and log what was applied.",
+            short(sweep.miss),
+            list(&sweep.max_input)
+        ));
+        lines.push(format!("Expected from its {} rows: {}", sweep.rows, expected.in_brief()));
+        lines
+    }
+
+    /// The verdict now, and the one expected.
+    pub(crate) fn sentences(&self) -> [String; 2] {
+        [
+            format!("Now: {}", self.present.in_brief()),
+            format!("Expected with {} more rows: {}", self.rows.len(), self.expected.in_brief()),
+        ]
+    }
+
+    /// The best rows, under the user's names.
+    pub(crate) fn best_rows(&self, count: usize) -> (Vec<String>, Vec<Vec<String>>) {
+        let names = &self.present.names;
+        let head = ["near t".to_owned()]
+            .into_iter()
+            .chain(names.states.clone())
+            .chain(names.inputs.clone());
+        let (columns, values) = self.row_table();
+        let rows = values.chunks_exact(columns.len()).take(count);
+        (head.collect(), rows.map(|row| row.iter().copied().map(short).collect()).collect())
+    }
+}
+
+impl fmt::Display for Advice {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(formatter, "{}\n\nRecord these first:", self.sentences().join("\n"))?;
+        let (head, rows) = self.best_rows(LISTED);
+        for row in std::iter::once(head).chain(rows) {
+            row.iter().try_for_each(|cell| write!(formatter, " {cell:>9}"))?;
+            writeln!(formatter)?;
+        }
+        write!(formatter, "\n{}", self.sweep_lines().join("\n"))
+    }
+}
