@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod columns;
 mod error;
 mod factor;
 mod fit;
@@ -13,6 +14,7 @@ mod prior;
 mod rows;
 mod spread;
 mod stored;
+mod triangle;
 mod update;
 
 pub use error::GpError;

@@ -11,7 +11,7 @@ use faer::prelude::ReborrowMut;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::GpError;
+use crate::{GpError, columns, triangle};
 
 pub(crate) fn table(values: &[f64], points: usize) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(values, points, values.len().checked_div(points).unwrap_or(0))
@@ -20,6 +20,14 @@ pub(crate) fn table(values: &[f64], points: usize) -> MatRef<'_, f64> {
 pub(crate) fn table_mut(values: &mut [f64], points: usize) -> MatMut<'_, f64> {
     let columns = values.len().checked_div(points).unwrap_or(0);
     MatMut::from_column_major_slice_mut(values, points, columns)
+}
+
+/// The first `len` entries of a buffer that only grows, so that it is seldom filled.
+pub(crate) fn room(buffer: &mut Vec<f64>, len: usize) -> &mut [f64] {
+    if buffer.len() < len {
+        buffer.resize(len, 0.0);
+    }
+    &mut buffer[..len]
 }
 
 pub(crate) fn column(values: &[f64]) -> MatRef<'_, f64> {
@@ -51,9 +59,24 @@ pub(crate) fn add_product(
     matmul::matmul(out, Accum::Add, a, b, scale, Par::Seq);
 }
 
-/// out = a U, where U holds zeros below its diagonal. Most of the zeros are skipped.
-pub(crate) fn multiply_upper(mut out: MatMut<'_, f64>, a: MatRef<'_, f64>, upper: MatRef<'_, f64>) {
-    let step = if a.nrows() == 1 { 48 } else { 12 * (1 + upper.nrows() / 200) };
+/// out = a U for tables of `points`, where U is the block of `upper` that starts at (`corner`, `corner`)
+/// and holds zeros below its diagonal. Most of the zeros are skipped.
+pub(crate) fn multiply_upper(
+    out: &mut [f64],
+    a: &[f64],
+    points: usize,
+    upper: &Mat<f64>,
+    corner: usize,
+) {
+    if points == 1 {
+        return columns::times_upper(out, a, upper, corner);
+    }
+    if points.is_multiple_of(triangle::POINTS) && upper.nrows() <= 300 {
+        return triangle::multiply(out, a, points, upper, corner);
+    }
+    let (mut out, a) = (table_mut(out, points), table(a, points));
+    let upper = upper.submatrix(corner, corner, a.ncols(), out.ncols());
+    let step = 12 * (1 + upper.nrows() / 200);
     let mut start = 0;
     while start < upper.ncols() {
         let depth = (start + step).min(upper.nrows());
@@ -153,12 +176,11 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
         #[inline(always)]
         fn with_simd<S: Simd>(self, simd: S) -> f64 {
             let ((a, a_rest), (b, b_rest)) = (S::as_simd_f64s(self.0), S::as_simd_f64s(self.1));
-            let mut sum =
-                simd.mul_f64s(simd.partial_load_f64s(a_rest), simd.partial_load_f64s(b_rest));
+            let mut sum = simd.splat_f64s(0.0);
             for (&a, &b) in a.iter().zip(b) {
                 sum = simd.mul_add_e_f64s(a, b, sum);
             }
-            simd.reduce_sum_f64s(sum)
+            simd.reduce_sum_f64s(sum) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
         }
     }
 
@@ -178,17 +200,39 @@ pub(crate) fn row_products(a: &[f64], b: &[f64], out: &mut [f64]) {
     vectorised(
         #[inline(always)]
         || {
-            for (a, b) in a.chunks_exact(out.len()).zip(b.chunks_exact(out.len())) {
-                for ((out, a), b) in out.iter_mut().zip(a).zip(b) {
-                    *out += a * b;
+            // Sums for a few points at a time stay in registers.
+            let points = out.len();
+            let (blocks, rest) = out.as_chunks_mut::<16>();
+            let columns = || a.chunks_exact(points).zip(b.chunks_exact(points));
+            for (block, out) in blocks.iter_mut().enumerate() {
+                let mut sums = [0.0; 16];
+                for (a, b) in columns() {
+                    add_products(&mut sums, &a[16 * block..][..16], &b[16 * block..][..16]);
+                }
+                *out = sums;
+            }
+            let done = points - rest.len();
+            if done < points {
+                for (a, b) in columns() {
+                    add_products(rest, &a[done..], &b[done..]);
                 }
             }
         },
     );
 }
 
+#[inline(always)]
+fn add_products(sums: &mut [f64], a: &[f64], b: &[f64]) {
+    for ((sum, a), b) in sums.iter_mut().zip(a).zip(b) {
+        *sum += a * b;
+    }
+}
+
 /// Multiplies each point's row of a table by that point's factor.
 pub(crate) fn scale_rows(values: &mut [f64], factors: &[f64]) {
+    if let [only] = factors {
+        return values.iter_mut().for_each(|value| *value *= only);
+    }
     vectorised(
         #[inline(always)]
         || {

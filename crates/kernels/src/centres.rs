@@ -40,6 +40,19 @@ impl Centres {
         }
     }
 
+    /// Replaces all points by `points`, given row by row, and keeps the memory.
+    pub fn replace(&mut self, points: &[f64]) {
+        self.clear();
+        let rows = points.chunks_exact(self.periods.len());
+        if self.columns.len() > self.periods.len() {
+            rows.for_each(|point| self.push(point));
+        } else {
+            for (state, column) in self.columns.iter_mut().enumerate() {
+                column.extend(rows.clone().map(|point| point[state]));
+            }
+        }
+    }
+
     /// Removes a point, if there is one at `index`, and keeps the order of the rest.
     pub fn remove(&mut self, index: usize) {
         if index < self.len() {

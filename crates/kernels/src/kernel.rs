@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use serde::{Deserialize, Serialize};
 
-use crate::centres::{Centres, embed};
+use crate::centres::{Centres, MAX_COORDINATES, embed};
 use crate::simd::{self, Query};
 use crate::{KernelError, Profile};
 
@@ -97,7 +97,7 @@ impl Kernel {
     /// Stores `points`, given row by row, for vectorised evaluation.
     pub fn centres(&self, points: &[f64]) -> Centres {
         let mut centres = Centres::new(&self.periods);
-        points.chunks_exact(self.states()).for_each(|point| centres.push(point));
+        centres.replace(points);
         centres
     }
 
@@ -108,12 +108,12 @@ impl Kernel {
 
     /// Writes k(x, cⱼ) to `out[j]` from centre `first` on, and leaves the earlier entries alone.
     pub fn row_from(&self, centres: &Centres, first: usize, x: &[f64], out: &mut [f64]) {
-        simd::row(&self.query(centres, x), first, out);
+        self.query(centres, x, |query| simd::row(query, first, out));
     }
 
     /// Σⱼ wⱼ k(x, cⱼ).
     pub fn weighted_sum(&self, centres: &Centres, x: &[f64], weights: &[f64]) -> f64 {
-        simd::weighted_sum(&self.query(centres, x), weights)
+        self.query(centres, x, |query| simd::weighted_sum(query, weights))
     }
 
     /// Writes the gradient of Σⱼ wⱼ k(x, cⱼ) with respect to x.
@@ -124,14 +124,14 @@ impl Kernel {
         weights: &[f64],
         out: &mut [f64],
     ) {
-        let query = self.query(centres, x);
-        let (_, along) = simd::moments::<1>(&query, weights);
+        let (point, mut along) = (embed(&self.periods, x), [0.0; MAX_COORDINATES]);
+        self.query(centres, x, |query| simd::moments::<1>(query, weights, &mut along));
         let mut next = 0;
         for ((out, period), scale) in out.iter_mut().zip(&self.periods).zip(&self.lengthscales) {
             *out = match period {
                 None => along[next] / scale,
                 Some(period) => {
-                    let (cos, sin) = (query.point[next], query.point[next + 1]);
+                    let (cos, sin) = (point[next], point[next + 1]);
                     (cos * along[next + 1] - sin * along[next]) * TAU / (period * scale)
                 }
             };
@@ -147,7 +147,8 @@ impl Kernel {
         weights: &[f64],
         out: &mut [f64],
     ) {
-        let (sum, along) = simd::moments::<2>(&self.query(centres, x), weights);
+        let mut along = [0.0; MAX_COORDINATES];
+        let sum = self.query(centres, x, |query| simd::moments::<2>(query, weights, &mut along));
         let Some((for_sd, for_scales)) = out.split_first_mut() else { return };
         *for_sd += 2.0 * sum;
         let mut along = along.iter();
@@ -157,14 +158,21 @@ impl Kernel {
     }
 
     #[inline]
-    fn query<'a>(&'a self, centres: &'a Centres, x: &[f64]) -> Query<'a> {
-        Query {
+    fn query<R>(&self, centres: &Centres, x: &[f64], work: impl FnOnce(&Query) -> R) -> R {
+        let embedded;
+        let point = if x.len() == self.states() && x.len() == self.inverse_scales.len() {
+            x
+        } else {
+            embedded = embed(&self.periods, x);
+            &embedded
+        };
+        work(&Query {
             profile: self.profile,
             variance: self.variance(),
-            point: embed(&self.periods, x),
+            point,
             inverse_scales: &self.inverse_scales,
             columns: centres.columns(),
-        }
+        })
     }
 }
 

@@ -3,6 +3,8 @@
 //! Everything below a dispatch must inline into it, or it is compiled without the vector
 //! instructions. That is why there are no closures here.
 
+use std::f64::consts::{LN_2, LOG2_E};
+
 use pulp::{Arch, Simd, WithSimd, bytemuck};
 
 use crate::Profile;
@@ -16,7 +18,7 @@ const BLOCK: usize = 4;
 pub(crate) struct Query<'a> {
     pub(crate) profile: Profile,
     pub(crate) variance: f64,
-    pub(crate) point: [f64; MAX_COORDINATES],
+    pub(crate) point: &'a [f64],
     pub(crate) inverse_scales: &'a [f64],
     pub(crate) columns: &'a [Vec<f64>],
 }
@@ -26,15 +28,16 @@ pub(crate) fn row(query: &Query, first: usize, out: &mut [f64]) {
 }
 
 pub(crate) fn weighted_sum(query: &Query, weights: &[f64]) -> f64 {
-    Arch::new().dispatch(Moments::<0> { query, weights }).0
+    Arch::new().dispatch(Moments::<0> { query, weights, totals: &mut [] })
 }
 
-/// Σ wⱼ kⱼ, and for each coordinate Σ wⱼ s² (−κ′(ρⱼ)/ρⱼ) dⱼ^POWER, with d = (centre − point)/l.
+/// Returns Σ wⱼ kⱼ, and writes for each coordinate Σ wⱼ s² (−κ′(ρⱼ)/ρⱼ) dⱼ^POWER, with d = (centre − point)/l.
 pub(crate) fn moments<const POWER: usize>(
     query: &Query,
     weights: &[f64],
-) -> (f64, [f64; MAX_COORDINATES]) {
-    Arch::new().dispatch(Moments::<POWER> { query, weights })
+    totals: &mut [f64],
+) -> f64 {
+    Arch::new().dispatch(Moments::<POWER> { query, weights, totals })
 }
 
 struct Row<'a> {
@@ -50,10 +53,15 @@ impl WithSimd for Row<'_> {
     fn with_simd<S: Simd>(self, simd: S) {
         let Self { query, first: mut start, out } = self;
         let len = out.len().min(query.columns[0].len());
-        while start + BLOCK * S::F64_LANES <= len {
-            let (values, _) = evaluate::<S, BLOCK>(simd, query, start);
-            out[start..][..BLOCK * S::F64_LANES].copy_from_slice(bytemuck::cast_slice(&values));
-            start += BLOCK * S::F64_LANES;
+        let width = BLOCK * S::F64_LANES;
+        if start + width <= len {
+            while start < len {
+                // The last block overlaps the one before, which is faster than single vectors.
+                start = start.min(len - width);
+                let (values, _) = evaluate::<S, BLOCK>(simd, query, start);
+                out[start..][..width].copy_from_slice(bytemuck::cast_slice(&values));
+                start += width;
+            }
         }
         while start < len {
             let ([values], _) = evaluate::<S, 1>(simd, query, start);
@@ -70,6 +78,7 @@ impl WithSimd for Row<'_> {
 struct Moments<'a, const POWER: usize> {
     query: &'a Query<'a>,
     weights: &'a [f64],
+    totals: &'a mut [f64],
 }
 
 impl<const POWER: usize> Moments<'_, POWER> {
@@ -98,7 +107,7 @@ impl<const POWER: usize> Moments<'_, POWER> {
 }
 
 impl<const POWER: usize> WithSimd for Moments<'_, POWER> {
-    type Output = (f64, [f64; MAX_COORDINATES]);
+    type Output = f64;
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
@@ -116,11 +125,10 @@ impl<const POWER: usize> WithSimd for Moments<'_, POWER> {
             this.add::<S, 1>(simd, start, &mut sum, along);
             start += S::F64_LANES;
         }
-        let mut totals = [0.0; MAX_COORDINATES];
-        for (total, &along) in totals.iter_mut().zip(&*along) {
+        for (total, &along) in this.totals.iter_mut().zip(&*along) {
             *total = simd.reduce_sum_f64s(along);
         }
-        (simd.reduce_sum_f64s(sum), totals)
+        simd.reduce_sum_f64s(sum)
     }
 }
 
@@ -167,32 +175,27 @@ fn evaluate<S: Simd, const B: usize>(
             *squared = simd.mul_add_e_f64s(offset, offset, *squared);
         }
     }
-    let rate = match query.profile {
-        Profile::SquaredExponential => 0.5,
-        Profile::Matern32 => SQRT_3,
-        Profile::Matern52 => SQRT_5,
-    };
-    let mut decay = squared;
-    for decay in &mut decay {
-        if query.profile != Profile::SquaredExponential {
-            *decay = simd.sqrt_f64s(*decay);
-        }
-        *decay = simd
-            .min_f64s(simd.mul_f64s(*decay, simd.splat_f64s(rate)), simd.splat_f64s(LAST_DECAY));
+    if query.profile == Profile::SquaredExponential {
+        let values = scaled_exp(simd, query.variance, 0.5, &mut squared);
+        return (values, values);
     }
-    let mut values = scaled_exp_of_minus(simd, query.variance, decay);
+    let rate = if query.profile == Profile::Matern32 { SQRT_3 } else { SQRT_5 };
+    let mut distances = squared;
+    for distance in &mut distances {
+        *distance = simd.sqrt_f64s(*distance);
+    }
+    let mut values = scaled_exp(simd, query.variance, rate, &mut distances);
     let mut slopes = values;
-    if query.profile != Profile::SquaredExponential {
-        for ((value, slope), a) in values.iter_mut().zip(&mut slopes).zip(decay) {
-            let linear = simd.mul_add_e_f64s(*value, a, *value);
-            if query.profile == Profile::Matern32 {
-                *slope = simd.mul_f64s(*value, simd.splat_f64s(3.0));
-                *value = linear;
-            } else {
-                let third = simd.mul_f64s(simd.mul_f64s(a, a), simd.splat_f64s(1.0 / 3.0));
-                *slope = simd.mul_f64s(linear, simd.splat_f64s(5.0 / 3.0));
-                *value = simd.mul_add_e_f64s(*value, third, linear);
-            }
+    for ((value, slope), distance) in values.iter_mut().zip(&mut slopes).zip(distances) {
+        let a = simd.mul_f64s(distance, simd.splat_f64s(rate));
+        let linear = simd.mul_add_e_f64s(*value, a, *value);
+        if query.profile == Profile::Matern32 {
+            *slope = simd.mul_f64s(*value, simd.splat_f64s(3.0));
+            *value = linear;
+        } else {
+            let third = simd.mul_f64s(simd.mul_f64s(a, a), simd.splat_f64s(1.0 / 3.0));
+            *slope = simd.mul_f64s(linear, simd.splat_f64s(5.0 / 3.0));
+            *value = simd.mul_add_e_f64s(*value, third, linear);
         }
     }
     (values, slopes)
@@ -201,58 +204,58 @@ fn evaluate<S: Simd, const B: usize>(
 /// From here on exp(−a) < 10⁻⁶⁵ becomes zero, which keeps slow subnormal numbers out of products.
 const LAST_DECAY: f64 = 150.0;
 
-/// scale · exp(−a) for 0 ≤ a ≤ [`LAST_DECAY`], as 2ⁿ exp(r) with |r| ≤ (ln 2)/2 and a Taylor polynomial.
+/// The coefficients of 2⁻ʳ on |r| ≤ ½, to 2·10⁻¹⁷: (2⁻ʳ − 1)/r interpolated at Chebyshev nodes.
+const HALVING: [f64; 12] = [
+    1.0,
+    -LN_2,
+    2.402_265_069_591_009_7e-1,
+    -5.550_410_866_482_16e-2,
+    9.618_129_107_606_888e-3,
+    -1.333_355_814_641_693_6e-3,
+    1.540_353_044_173_605e-4,
+    -1.525_273_382_983_612e-5,
+    1.321_544_258_792_169e-6,
+    -1.017_806_244_584_577_4e-7,
+    7.072_585_949_269_223e-9,
+    -4.454_960_598_186_518_6e-10,
+];
+
+/// scale · exp(−rate · x) for x ≥ 0, as 2ⁿ 2⁻ʳ with |r| ≤ ½. Caps x where the result becomes zero.
 #[inline(always)]
-fn scaled_exp_of_minus<S: Simd, const B: usize>(
+fn scaled_exp<S: Simd, const B: usize>(
     simd: S,
     scale: f64,
-    a: [S::f64s; B],
+    rate: f64,
+    x: &mut [S::f64s; B],
 ) -> [S::f64s; B] {
     // Adding this rounds to an integer and leaves its biased exponent in the lowest bits.
-    const ROUNDER: f64 = 6_755_399_441_055_744.0 + 1023.0;
-    const LN_2_HIGH: f64 = 0.693_147_180_369_123_8;
-    const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
-    const DEGREE: usize = 12;
-    // The coefficients of exp(−r).
-    const TAYLOR: [f64; DEGREE + 1] = {
-        let mut terms = [1.0; DEGREE + 1];
-        let mut k = 1;
-        while k <= DEGREE {
-            terms[k] = -terms[k - 1] / k as f64;
-            k += 1;
-        }
-        terms
-    };
-    let (mut powers, mut rests) = (a, a);
-    for (power, rest) in powers.iter_mut().zip(&mut rests) {
+    let rounder = simd.splat_f64s(6_755_399_441_055_744.0 + 1023.0);
+    let (last, halvings) = (simd.splat_f64s(LAST_DECAY / rate), simd.splat_f64s(rate * LOG2_E));
+    let (mut powers, mut rests) = (*x, *x);
+    for ((x, power), rest) in x.iter_mut().zip(&mut powers).zip(&mut rests) {
         // All ones where the result isn't flushed. pulp's `select` would be clearer, but doesn't inline.
-        let mut alive = simd.sub_f64s(*rest, simd.splat_f64s(LAST_DECAY));
+        let mut alive = simd.sub_f64s(*x, last);
         for bits in bytemuck::cast_slice_mut::<_, i64>(std::slice::from_mut(&mut alive)) {
             *bits >>= 63;
         }
-        let mut rounded = simd.mul_add_e_f64s(
-            *rest,
-            simd.splat_f64s(-std::f64::consts::LOG2_E),
-            simd.splat_f64s(ROUNDER),
-        );
-        let n = simd.sub_f64s(rounded, simd.splat_f64s(ROUNDER));
-        *rest = simd.mul_add_e_f64s(n, simd.splat_f64s(LN_2_HIGH), *rest);
-        *rest = simd.mul_add_e_f64s(n, simd.splat_f64s(LN_2_LOW), *rest);
+        *x = simd.min_f64s(*x, last);
+        let mut rounded = simd.mul_add_e_f64s(*x, simd.splat_f64s(-rate * LOG2_E), rounder);
+        *rest = simd.mul_add_e_f64s(*x, halvings, simd.sub_f64s(rounded, rounder));
         for bits in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut rounded)) {
             *bits <<= 52;
         }
         *power = simd.and_f64s(alive, simd.mul_f64s(rounded, simd.splat_f64s(scale)));
     }
-    let mut sums = [simd.splat_f64s(TAYLOR[DEGREE]); B];
-    for &term in TAYLOR[..DEGREE].iter().rev() {
-        for (sum, &rest) in sums.iter_mut().zip(&rests) {
-            *sum = simd.mul_add_e_f64s(*sum, rest, simd.splat_f64s(term));
+    // Horner's rule in r², on pairs of terms: the chain of dependent steps is half as long.
+    for (power, r) in powers.iter_mut().zip(rests) {
+        let (square, mut sum) = (simd.mul_f64s(r, r), simd.splat_f64s(HALVING[11]));
+        for &[constant, slope] in HALVING[1..11].as_chunks().0.iter().rev() {
+            let pair = simd.mul_add_e_f64s(r, simd.splat_f64s(slope), simd.splat_f64s(constant));
+            sum = simd.mul_add_e_f64s(sum, square, pair);
         }
+        *power = simd.mul_f64s(*power, simd.mul_add_e_f64s(sum, r, simd.splat_f64s(HALVING[0])));
     }
-    for (sum, power) in sums.iter_mut().zip(powers) {
-        *sum = simd.mul_f64s(*sum, power);
-    }
-    sums
+    powers
 }
 
 #[cfg(test)]
@@ -263,7 +266,7 @@ mod tests {
     fn the_plain_path_equals_the_dispatched_one() {
         let columns = [(0..77).map(|i| 0.17 * f64::from(i)).collect::<Vec<_>>()];
         for profile in [Profile::SquaredExponential, Profile::Matern32, Profile::Matern52] {
-            let point = [0.3; MAX_COORDINATES];
+            let point = &[0.3];
             let query =
                 Query { profile, variance: 2.0, point, inverse_scales: &[0.7], columns: &columns };
             let (mut plain, mut dispatched) = ([0.0; 77], [0.0; 77]);

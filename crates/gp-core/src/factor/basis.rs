@@ -6,7 +6,7 @@ use kernels::Centres;
 use super::pivots::Pivots;
 use super::projection::{Points, cross_covariance};
 use crate::Prior;
-use crate::linalg::{self, table, table_mut};
+use crate::linalg::{self, room};
 
 /// Features φ(x): the component's trends, each times its deviation, and then L⁻¹ k(Z, x), where
 /// L Lᵀ = k(Z, Z) on the pivots Z. Their weights are independent standard normals under the prior.
@@ -52,17 +52,10 @@ impl Basis {
                 *value = trend.sd * trend.shape.value(x);
             }
         }
-        cross_covariance(
-            prior.kernel_of(self.component),
-            points,
-            Points(&self.pivots, &self.centres),
-            scratch,
-        );
-        linalg::multiply_upper(
-            table_mut(for_pivots, count),
-            table(scratch, count),
-            self.whitener.as_ref(),
-        );
+        let (cross, pivots) =
+            (room(scratch, for_pivots.len()), Points(&self.pivots, &self.centres));
+        cross_covariance(prior.kernel_of(self.component), points, pivots, cross);
+        linalg::multiply_upper(for_pivots, cross, count, &self.whitener, 0);
     }
 
     /// res(x) = k(x, x) − ‖L⁻¹ k(Z, x)‖² for each point, from its features. Rounding can make it negative.

@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::dense_factor::GrowingFactor;
 use super::projection::{Points, cross_covariance};
 use super::{Expansion, Part, Problem, Projection, Summary};
-use crate::linalg::{self, column, column_mut, dot, table, table_mut, vectorised};
+use crate::columns::add_table_times;
+use crate::linalg::{self, column_mut, dot, table_mut, vectorised};
 use crate::{GpError, Prior};
 
 #[derive(Debug)]
@@ -123,6 +124,7 @@ impl Dense {
         let count = out.count;
         for (component, part) in out.parts.iter_mut().enumerate() {
             let cross = &mut part.explained;
+            cross.resize(count * self.len(), 0.0);
             cross_covariance(
                 prior.kernel_of(component),
                 Points(points, &out.centres),
@@ -141,12 +143,15 @@ impl Dense {
                     },
                 );
             }
-            linalg::solve_lower(self.lower.view(), table_mut(cross, count).transpose_mut());
-            linalg::multiply(
-                column_mut(&mut part.shift),
-                table(cross, count),
-                column(&self.whitened),
-            );
+            if count > 1 {
+                linalg::solve_lower(self.lower.view(), table_mut(cross, count).transpose_mut());
+            }
+        }
+        if count == 1 {
+            self.lower.solve(&mut out.parts, |part| &mut part.explained);
+        }
+        for part in &mut out.parts {
+            add_table_times(&mut part.shift, &part.explained, &self.whitened);
             part.remaining.clear();
         }
     }
@@ -174,7 +179,7 @@ impl Dense {
         let [new_row, scratch] = &mut self.scratch;
         new_row.resize(last + 1, 0.0);
         covariance_column(problem, &self.centres, last, 0, new_row, scratch);
-        linalg::solve_lower(self.lower.view(), column_mut(&mut new_row[..last]));
+        self.lower.solve(&mut [&mut *new_row], |row| row);
         // In exact arithmetic this is the noise plus a variance.
         let pivot = new_row[last] - dot(&new_row[..last], &new_row[..last]);
         if pivot.is_nan() || pivot < 0.5 * problem.noise {
@@ -200,7 +205,7 @@ impl Dense {
     fn whiten(&mut self, residuals: &[f64]) {
         self.whitened.clear();
         self.whitened.extend_from_slice(residuals);
-        linalg::solve_lower(self.lower.view(), column_mut(&mut self.whitened));
+        self.lower.solve(&mut [&mut self.whitened], |whitened| whitened);
     }
 
     fn forget_expansions(&mut self) {
@@ -254,10 +259,10 @@ fn covariance_column(
     let Problem { prior, rows, .. } = problem;
     let x = rows.state(row);
     scratch.resize(out.len(), 0.0);
-    out[first..].fill(0.0);
     for component in 0..prior.components() {
-        prior.kernel_of(component).row_from(centres, first, x, scratch);
-        let terms = &mut scratch[first..];
+        let terms = if component == 0 { &mut *out } else { &mut scratch[..] };
+        prior.kernel_of(component).row_from(centres, first, x, terms);
+        let terms = &mut terms[first..];
         for trend in prior.trends_of(component) {
             let size = trend.sd * trend.sd * trend.shape.value(x);
             let others = rows.x()[first * x.len()..].chunks_exact(x.len());
@@ -266,10 +271,8 @@ fn covariance_column(
                 .zip(others)
                 .for_each(|(term, other)| *term += size * trend.shape.value(other));
         }
-        let sums = out[first..].iter_mut().zip(&*terms);
-        if component == 0 {
-            sums.for_each(|(sum, term)| *sum += term);
-        } else {
+        if component > 0 {
+            let sums = out[first..].iter_mut().zip(&scratch[first..]);
             let input = rows.weight(row, component);
             let others = rows.u()[first * rows.inputs()..].chunks_exact(rows.inputs());
             sums.zip(others)

@@ -1,7 +1,10 @@
 //! A Cholesky factor that can gain and lose rows.
 
+use std::array;
+
 use faer::{MatMut, MatRef};
 
+use crate::columns::{PANEL, add_panel};
 use crate::linalg::vectorised;
 
 /// The lower triangle of L, column by column, with room to grow.
@@ -35,6 +38,34 @@ impl GrowingFactor {
     /// The columns end to end, and the distance between their starts.
     pub(super) fn columns_mut(&mut self) -> (&mut [f64], usize) {
         (&mut self.values[..self.len * self.stride], self.stride)
+    }
+
+    /// b ← L⁻¹ b for the vector of each of `holders`. L is read once, since memory sets the pace.
+    pub(super) fn solve<T>(&self, holders: &mut [T], vector: impl Fn(&mut T) -> &mut [f64]) {
+        let column = |index: usize| &self.values[index * self.stride..][..self.len];
+        vectorised(
+            #[inline(always)]
+            || {
+                for start in (0..self.len).step_by(PANEL) {
+                    let end = self.len.min(start + PANEL);
+                    for holder in &mut *holders {
+                        let (solved, later) = vector(holder)[..self.len].split_at_mut(end);
+                        for row in start..end {
+                            let known: f64 = (start..row).map(|k| column(k)[row] * solved[k]).sum();
+                            solved[row] = (solved[row] - known) / column(row)[row];
+                        }
+                        if !later.is_empty() {
+                            let factors = array::from_fn(|k| -solved[start + k]);
+                            add_panel(
+                                later,
+                                factors,
+                                array::from_fn(|k| &column(start + k)[end..]),
+                            );
+                        }
+                    }
+                }
+            },
+        );
     }
 
     /// Appends a row, given with its diagonal entry last.

@@ -3,7 +3,8 @@
 use faer::Mat;
 use kernels::Kernel;
 
-use crate::linalg::{self, column, column_mut, table, vectorised};
+use crate::columns::add_table_times;
+use crate::linalg::vectorised;
 
 /// The smallest share of a kernel's variance that can be told from rounding.
 const FINEST: f64 = 1e-14;
@@ -56,27 +57,26 @@ pub(super) fn choose(
     let (count, focused) = (pool.len() / states, goal.focus.len() / states);
     let centres = kernel.centres(&pool);
     let mut unexplained = vec![kernel.variance(); count];
-    let (mut chosen, mut columns, mut at_pivot) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut chosen, mut at_pivot, mut progress) = (Vec::new(), Vec::new(), Vec::new());
+    let mut columns: Vec<f64> = Vec::with_capacity(count * max_rank.min(128));
     for (range, share) in [(0..focused, goal.focus_share), (focused..count, share)] {
         loop {
-            let largest = maximum(&unexplained[range.clone()]);
+            let (place, largest) = maximum(&unexplained[range.clone()]);
             if largest <= share * kernel.variance() {
                 break;
             }
-            let progress = (largest / kernel.variance()).ln() / share.ln();
-            // The variance falls about geometrically after a plateau, so a slow start predicts failure.
-            if chosen.len() >= max_rank
-                || (focused == 0 && progress < chosen.len() as f64 / max_rank as f64 - 0.35)
+            progress.push((largest / kernel.variance()).ln() / share.ln());
+            if chosen.len() >= max_rank || (focused == 0 && is_hopeless(&progress, count, max_rank))
             {
                 return None;
             }
-            let pivot = range.clone().find(|&point| unexplained[point] == largest)?;
+            let pivot = range.start + place;
             at_pivot.clear();
-            at_pivot.extend(columns.iter().skip(pivot).step_by(count));
+            at_pivot.extend(columns.chunks_exact(count).map(|column| -column[pivot]));
             columns.resize(columns.len() + count, 0.0);
             let (earlier, new) = columns.split_at_mut(chosen.len() * count);
             kernel.row(&centres, &pool[pivot * states..][..states], new);
-            linalg::add_product(column_mut(new), -1.0, table(earlier, count), column(&at_pivot));
+            add_table_times(new, earlier, &at_pivot);
             let scale = largest.sqrt().recip();
             vectorised(
                 #[inline(always)]
@@ -104,14 +104,36 @@ pub(super) fn choose(
     })
 }
 
-/// The largest value, or zero. Eight running maxima let the loop vectorise.
-fn maximum(values: &[f64]) -> f64 {
-    let (blocks, rest) = values.as_chunks::<8>();
-    let mut lanes = [0.0; 8];
-    for block in blocks {
-        for (lane, &value) in lanes.iter_mut().zip(block) {
-            *lane = if value > *lane { value } else { *lane };
-        }
-    }
-    lanes.iter().chain(rest).copied().fold(0.0, f64::max)
+/// Whether `max_rank` pivots among `count` points are unlikely to do. `progress` holds, before each
+/// pivot so far, the share of the way to the goal in the logarithm of the unexplained variance.
+fn is_hopeless(progress: &[f64], count: usize, max_rank: usize) -> bool {
+    let rank = progress.len() - 1;
+    let (now, halfway, spent) = (progress[rank], progress[rank / 2], rank as f64 / max_rank as f64);
+    // After a plateau the variance falls about geometrically, and in several dimensions ever more
+    // slowly. Only running out of points speeds it up again.
+    let slowing = count > max_rank && rank >= 32 && spent > 0.25 && now < 2.0 * halfway;
+    now < spent - 0.35 || (slowing && now + 2.0 * (now - halfway) * (1.0 / spent - 1.0) < 1.0)
+}
+
+/// The first place of the largest value, and that value or zero.
+fn maximum(values: &[f64]) -> (usize, f64) {
+    const BLOCK: usize = 16;
+    vectorised(
+        #[inline(always)]
+        || {
+            let (blocks, rest) = values.as_chunks::<BLOCK>();
+            let mut lanes = [0.0; BLOCK];
+            for block in blocks {
+                for (lane, &value) in lanes.iter_mut().zip(block) {
+                    *lane = if value > *lane { value } else { *lane };
+                }
+            }
+            let largest = lanes.iter().chain(rest).copied().fold(0.0, f64::max);
+            let holds =
+                |block: &[f64; BLOCK]| block.iter().fold(false, |any, &v| any | (v == largest));
+            let start = BLOCK * blocks.iter().position(holds).unwrap_or(blocks.len());
+            let within = values[start..].iter().position(|&value| value == largest);
+            (start + within.unwrap_or(0), largest)
+        },
+    )
 }

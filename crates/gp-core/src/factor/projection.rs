@@ -33,9 +33,11 @@ impl Projection {
 
     pub(crate) fn start(&mut self, prior: &Prior, points: &[f64]) {
         self.count = points.len() / prior.states();
-        self.centres.clear();
-        points.chunks_exact(prior.states()).for_each(|point| self.centres.push(point));
-        self.parts.iter_mut().for_each(|part| part.shift.resize(self.count, 0.0));
+        self.centres.replace(points);
+        for part in &mut self.parts {
+            part.shift.clear();
+            part.shift.resize(self.count, 0.0);
+        }
     }
 }
 
@@ -44,14 +46,8 @@ impl Projection {
 pub(super) struct Points<'a>(pub(super) &'a [f64], pub(super) &'a Centres);
 
 /// Fills a table of k(point, source), vectorised along whichever of the two is contiguous in it.
-pub(super) fn cross_covariance(
-    kernel: &Kernel,
-    points: Points,
-    sources: Points,
-    out: &mut Vec<f64>,
-) {
+pub(super) fn cross_covariance(kernel: &Kernel, points: Points, sources: Points, out: &mut [f64]) {
     let count = points.1.len();
-    out.resize(count * sources.1.len(), 0.0);
     if count == 1 {
         kernel.row(sources.1, points.0, out);
     } else {

@@ -15,11 +15,12 @@ use super::pivots::{self, Goal};
 use super::projection::Points;
 use super::{Expansion, Part, Problem, Projection, Summary};
 use crate::Prior;
-use crate::linalg::{self, column, column_mut, dot, table, table_mut, vectorised};
+use crate::columns::{add_table_times, times_upper, upper_times};
+use crate::linalg::{self, column, column_mut, dot, room, table, vectorised};
 use crate::spread::spread;
 
 /// Rows per tile: small enough that a tile's features stay in cache.
-const TILE: usize = 128;
+const TILE: usize = 144;
 /// Below this many rows the dense factor is as fast.
 const FEWEST_ROWS: usize = 48;
 /// How many rows are searched for pivots at first.
@@ -74,8 +75,7 @@ impl Tile {
     ) -> f64 {
         let count = range.len();
         let points = &rows.x()[range.start * rows.states()..range.end * rows.states()];
-        self.centres.clear();
-        points.chunks_exact(rows.states()).for_each(|point| self.centres.push(point));
+        self.centres.replace(points);
         self.values.resize(count * (rank(bases) + 1), 0.0);
         let (mut rest, mut truncation) = (&mut self.values[..], 0.0);
         for (basis, unexplained) in bases.iter().zip(&mut self.unexplained) {
@@ -112,7 +112,7 @@ pub(super) fn over_tiles<T: Send>(
     work: impl Fn(&mut dyn Iterator<Item = Range<usize>>) -> T + Sync,
 ) -> Vec<T> {
     let tiles = rows.div_ceil(TILE);
-    let shares = (tiles / 4).clamp(1, if rank > 512 { 4 } else { 32 });
+    let shares = (tiles / 2).clamp(1, if rank > 512 { 4 } else { 32 });
     let range = |tile: usize| tile * TILE..rows.min((tile + 1) * TILE);
     (0..shares)
         .into_par_iter()
@@ -194,7 +194,7 @@ impl Reduced {
                 return None;
             }
             if bases.iter().any(|basis| basis.centres.len() > enough) {
-                candidates = spread(rows.x(), rows.states(), 2 * candidates.len().max(CANDIDATES));
+                candidates = spread(rows.x(), rows.states(), 2 * goal.max_rank.max(CANDIDATES));
                 continue;
             }
             let mut pass = Pass::new(problem, &bases, &limits)?;
@@ -238,10 +238,9 @@ impl Reduced {
 
     /// Brings the weights, the misfit and the expansions up to date with the root and the moments.
     fn solve(&mut self, prior: &Prior) {
-        let whitened = &mut self.tile.scratch;
-        whitened.resize(self.weights.len(), 0.0);
-        linalg::multiply_upper(table_mut(whitened, 1), table(&self.moments, 1), self.root.as_ref());
-        linalg::multiply(column_mut(&mut self.weights), self.root.as_ref(), column(whitened));
+        let whitened = room(&mut self.tile.scratch, self.weights.len());
+        times_upper(whitened, &self.moments, &self.root, 0);
+        upper_times(&mut self.weights, &self.root, whitened);
         self.summary.misfit =
             (self.energy - dot(whitened, whitened)).max(dot(&self.weights, &self.weights));
         let mut rest = &self.weights[..];
@@ -253,11 +252,7 @@ impl Reduced {
                 prior.trends_of(basis.component).zip(own).map(|(trend, weight)| trend.sd * weight),
             );
             expansion.weights.resize(basis.centres.len(), 0.0);
-            linalg::multiply(
-                column_mut(&mut expansion.weights),
-                basis.whitener.as_ref(),
-                column(&own[basis.trends..]),
-            );
+            upper_times(&mut expansion.weights, &basis.whitener, &own[basis.trends..]);
         }
     }
 
@@ -304,17 +299,9 @@ impl Reduced {
                 &mut part.explained,
                 &mut out.scratch,
             );
-            let features = table(&part.explained, count);
-            linalg::multiply(
-                column_mut(&mut part.shift),
-                features,
-                column(&self.weights[offset..][..basis.len()]),
-            );
-            linalg::multiply_upper(
-                table_mut(&mut part.remaining, count),
-                features,
-                self.root.submatrix(offset, offset, basis.len(), later),
-            );
+            let weights = &self.weights[offset..][..basis.len()];
+            add_table_times(&mut part.shift, &part.explained, weights);
+            linalg::multiply_upper(&mut part.remaining, &part.explained, count, &self.root, offset);
             offset += basis.len();
         }
     }
@@ -326,11 +313,7 @@ impl Reduced {
         let root = self.root.submatrix(offset, offset, basis.len(), self.rank() - offset);
         linalg::add_product(column_mut(&mut explained), -1.0, root, column(&part.remaining));
         let mut weights = vec![0.0; basis.centres.len()];
-        linalg::multiply(
-            column_mut(&mut weights),
-            basis.whitener.as_ref(),
-            column(&explained[basis.trends..]),
-        );
+        upper_times(&mut weights, &basis.whitener, &explained[basis.trends..]);
         weights
     }
 
@@ -342,12 +325,8 @@ impl Reduced {
         let Tile { values, unexplained, inputs: sums, scratch: whitened, .. } = &mut self.tile;
         let scale = problem.noise.sqrt().recip();
         values.iter_mut().for_each(|value| *value *= scale);
-        whitened.resize(rank, 0.0);
-        linalg::multiply_upper(
-            table_mut(whitened, 1),
-            table(&values[..rank], 1),
-            self.root.as_ref(),
-        );
+        let whitened = room(whitened, rank);
+        times_upper(whitened, &values[..rank], &self.root, 0);
         let leverage = dot(whitened, whitened);
         let stable = if sign > 0.0 {
             leverage < 1e6

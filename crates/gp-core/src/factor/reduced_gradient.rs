@@ -8,7 +8,7 @@ use faer::Mat;
 
 use super::Problem;
 use super::reduced::{Reduced, Tile, over_tiles};
-use crate::linalg::{self, dot, table, table_mut};
+use crate::linalg::{self, dot, room, table, table_mut};
 
 impl Reduced {
     pub(crate) fn likelihood_gradient(&self, problem: Problem) -> Vec<f64> {
@@ -63,8 +63,7 @@ impl Reduced {
                 for ((basis, to_weights), sums) in
                     self.bases.iter().zip(&to_weights).zip(sums.chunks_exact_mut(size))
                 {
-                    let weights = &mut tile.scratch;
-                    weights.resize(range.len() * to_weights.ncols(), 0.0);
+                    let weights = room(&mut tile.scratch, range.len() * to_weights.ncols());
                     linalg::multiply(
                         table_mut(weights, range.len()),
                         table(&tile.values, range.len()),
