@@ -65,6 +65,9 @@ pub enum GpError {
         /// The most that fit.
         limit: usize,
     },
+    /// The request needs the dense factor.
+    #[error("this needs a posterior that was built with the dense solver")]
+    NotDense,
     /// There is too little to fit or to hold out.
     #[error("at least {needed} rows are needed, but there are {rows}")]
     TooFewRows {

@@ -7,6 +7,7 @@ mod fit;
 mod holdout;
 mod joint;
 mod linalg;
+mod planning;
 mod posterior;
 mod predict;
 mod prediction;

@@ -44,6 +44,11 @@ pub(crate) fn threads_for(size: usize) -> Par {
     if size < 256 || rayon::current_thread_index().is_some() { Par::Seq } else { Par::rayon(0) }
 }
 
+/// Makes room for `total` values in all.
+pub(crate) fn make_room(values: &mut Vec<f64>, total: usize) {
+    values.reserve_exact(total.saturating_sub(values.len()));
+}
+
 /// out = a b.
 pub(crate) fn multiply(out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
     matmul::matmul(out, Accum::Replace, a, b, 1.0, Par::Seq);

@@ -29,6 +29,13 @@ impl Workspace {
     fn new(prior: &Prior) -> Self {
         Self { projection: Projection::new(prior), sums: Vec::new(), values: Vec::new() }
     }
+
+    /// Makes room for a dense posterior to grow to `total` rows.
+    pub fn reserve(&mut self, total: usize) {
+        for part in &mut self.projection.parts {
+            crate::linalg::make_room(&mut part.explained, total);
+        }
+    }
 }
 
 impl Posterior {

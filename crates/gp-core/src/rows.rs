@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::GpError;
 use crate::error::{check_finite, check_length};
+use crate::linalg::make_room;
 
 /// Samples (x, u, y) of y = f(x) + Σⱼ gⱼ(x) uⱼ + noise. Every value is finite.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +119,12 @@ impl Rows {
         check_finite("x", self.states, self.len(), x)?;
         check_finite("u", self.inputs, self.len(), u)?;
         check_finite("y", 1, self.len(), &[y])
+    }
+
+    pub(crate) fn reserve(&mut self, total: usize) {
+        make_room(&mut self.x, total * self.states);
+        make_room(&mut self.u, total * self.inputs);
+        make_room(&mut self.y, total);
     }
 
     pub(crate) fn append(&mut self, x: &[f64], u: &[f64], y: f64) {

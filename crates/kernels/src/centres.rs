@@ -53,6 +53,12 @@ impl Centres {
         }
     }
 
+    /// Makes room for `total` points in all.
+    pub fn reserve(&mut self, total: usize) {
+        let more = total.saturating_sub(self.len());
+        self.columns.iter_mut().for_each(|column| column.reserve_exact(more));
+    }
+
     /// Removes a point, if there is one at `index`, and keeps the order of the rest.
     pub fn remove(&mut self, index: usize) {
         if index < self.len() {

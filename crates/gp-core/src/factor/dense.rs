@@ -172,6 +172,34 @@ impl Dense {
             .collect()
     }
 
+    /// Makes room for `total` rows in all.
+    pub(crate) fn reserve(&mut self, problem: Problem, total: usize) {
+        self.expansion(problem, 0);
+        self.centres.reserve(total);
+        self.lower.reserve(total);
+        let weights = self.expansions.get_mut().into_iter().flatten().map(|e| &mut e.weights);
+        for values in weights.chain(&mut self.scratch).chain([&mut self.whitened]) {
+            linalg::make_room(values, total);
+        }
+    }
+
+    /// columns ← (K + s_on² I)⁻¹ columns.
+    pub(crate) fn solve_columns(&self, columns: &mut [f64]) {
+        linalg::solve_lower(self.lower.view(), table_mut(columns, self.len()));
+        linalg::solve_lower_transposed(self.lower.view(), table_mut(columns, self.len()));
+    }
+
+    /// Writes the prior covariance of Σ_c weights_c · component_c(x) with each row.
+    pub(crate) fn row_covariances(
+        &self,
+        problem: Problem,
+        (x, weights): (&[f64], &[f64]),
+        out: &mut [f64],
+        scratch: &mut Vec<f64>,
+    ) {
+        covariances(problem, &self.centres, (x, |component| weights[component]), 0, out, scratch);
+    }
+
     /// Takes in the problem's last row. Returns false, unchanged, if rounding has made that impossible.
     pub(crate) fn add(&mut self, problem: Problem) -> bool {
         let last = self.len();
@@ -256,8 +284,20 @@ fn covariance_column(
     out: &mut [f64],
     scratch: &mut Vec<f64>,
 ) {
-    let Problem { prior, rows, .. } = problem;
-    let x = rows.state(row);
+    let weight = |component| problem.rows.weight(row, component);
+    covariances(problem, centres, (problem.rows.state(row), weight), first, out, scratch);
+    out[row] += problem.noise;
+}
+
+/// Writes the prior covariance of Σ_c weight(c) · component_c(x) with each row from `first` on.
+fn covariances(
+    Problem { prior, rows, .. }: Problem,
+    centres: &Centres,
+    (x, weight): (&[f64], impl Fn(usize) -> f64),
+    first: usize,
+    out: &mut [f64],
+    scratch: &mut Vec<f64>,
+) {
     scratch.resize(out.len(), 0.0);
     for component in 0..prior.components() {
         let terms = if component == 0 { &mut *out } else { &mut scratch[..] };
@@ -271,15 +311,16 @@ fn covariance_column(
                 .zip(others)
                 .for_each(|(term, other)| *term += size * trend.shape.value(other));
         }
-        if component > 0 {
+        let input = weight(component);
+        if component == 0 && input != 1.0 {
+            terms.iter_mut().for_each(|term| *term *= input);
+        } else if component > 0 {
             let sums = out[first..].iter_mut().zip(&scratch[first..]);
-            let input = rows.weight(row, component);
             let others = rows.u()[first * rows.inputs()..].chunks_exact(rows.inputs());
             sums.zip(others)
                 .for_each(|((sum, term), other)| *sum += term * input * other[component - 1]);
         }
     }
-    out[row] += problem.noise;
 }
 
 /// Adds a component's trends to a table of covariances between `points` and `sources`.

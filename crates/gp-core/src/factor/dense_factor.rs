@@ -68,13 +68,20 @@ impl GrowingFactor {
         );
     }
 
-    /// Appends a row, given with its diagonal entry last.
-    pub(super) fn push(&mut self, row: &[f64]) {
-        if self.len == self.stride {
-            let mut larger = Self::zeros(self.len + self.len / 4 + 8);
+    /// Makes room for `total` rows in all.
+    pub(super) fn reserve(&mut self, total: usize) {
+        if total > self.stride {
+            let mut larger = Self::zeros(total);
             larger.len = self.len;
             larger.view_mut().copy_from_triangular_lower(self.view());
             *self = larger;
+        }
+    }
+
+    /// Appends a row, given with its diagonal entry last.
+    pub(super) fn push(&mut self, row: &[f64]) {
+        if self.len == self.stride {
+            self.reserve(self.len + self.len / 4 + 8);
         }
         for (column, &value) in row.iter().enumerate() {
             self.values[column * self.stride + self.len] = value;
