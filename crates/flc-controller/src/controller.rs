@@ -76,3 +76,9 @@ impl<M: Borrow<Model>> Controller<M> {
         }
     }
 }
+
+impl Controller<Model> {
+    pub(crate) fn model_mut(&mut self) -> &mut Model {
+        &mut self.model
+    }
+}

@@ -6,6 +6,7 @@ mod controller;
 mod error;
 mod gaps;
 mod model;
+mod online;
 mod simulation;
 mod small;
 mod spline;
@@ -24,7 +25,10 @@ pub use controller::Controller;
 pub use error::ControlError;
 pub use gaps::{GapMap, GapProfile, GapSettings, Gaps, Reading};
 pub use model::{MAX_ORDER, Model};
-pub use simulation::{Scenario, Trajectory, simulate};
+pub use online::{
+    Counts, Guarantee, Learning, Need, OnlineBand, OnlineController, Rejection, Update,
+};
+pub use simulation::{Feedback, Scenario, Trajectory, simulate};
 pub use spline::Spline;
 pub use theorem::{TheoremTwo, UltimateBound};
 pub use tracking::{Gains, Sampling, Tracking};

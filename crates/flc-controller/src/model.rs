@@ -1,6 +1,6 @@
 //! The learned plant.
 
-use gp_core::Posterior;
+use gp_core::{Posterior, Prior, Rows};
 
 use crate::ControlError;
 
@@ -35,6 +35,19 @@ impl Model {
             }
         }
         Ok(Self { chains })
+    }
+
+    /// The model before any data, from one prior per chain.
+    pub fn from_priors(priors: impl IntoIterator<Item = Prior>) -> Result<Self, ControlError> {
+        let untaught = priors.into_iter().map(|prior| {
+            let rows = Rows::new(prior.states(), prior.components() - 1, vec![], vec![], vec![])?;
+            Posterior::new(prior, rows)
+        });
+        Self::new(untaught.collect::<Result<_, _>>()?)
+    }
+
+    pub(crate) fn posteriors_mut(&mut self) -> &mut [Posterior] {
+        &mut self.chains
     }
 
     /// The posterior of each chain.

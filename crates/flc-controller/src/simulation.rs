@@ -17,6 +17,35 @@ const RECORDS: f64 = 4000.0;
 /// Writes to its last argument, given the time and each chain's filtered error r.
 type Influence<'a> = &'a (dyn Fn(f64, &[f64], &mut [f64]) + Sync);
 
+/// A controller that [`simulate`] can run.
+pub trait Feedback {
+    /// The law as it stands, with its model, references and gains.
+    fn law(&self) -> (&Model, &Tracking);
+
+    /// The inputs for state `x` at time `t`.
+    fn input(&mut self, t: f64, x: &[f64]) -> Result<&[f64], ControlError>;
+
+    /// Whether to measure at the instant of the last input.
+    fn wants_measurement(&self) -> bool {
+        false
+    }
+
+    /// Receives each chain's highest derivative, measured at state `x` with input `u` acting.
+    fn measured(&mut self, _x: &[f64], _u: &[f64], _y: &[f64]) -> Result<(), ControlError> {
+        Ok(())
+    }
+}
+
+impl<M: Borrow<Model>> Feedback for Controller<M> {
+    fn law(&self) -> (&Model, &Tracking) {
+        (self.model(), self.tracking())
+    }
+
+    fn input(&mut self, t: f64, x: &[f64]) -> Result<&[f64], ControlError> {
+        Controller::input(self, t, x)
+    }
+}
+
 /// The conditions of a run.
 #[derive(Clone)]
 pub struct Scenario<'a> {
@@ -30,6 +59,8 @@ pub struct Scenario<'a> {
     pub disturbance: Option<Influence<'a>>,
     /// What is added to each state before the controller sees it.
     pub state_error: Option<Influence<'a>>,
+    /// What is added to each chain's highest derivative when the controller measures it.
+    pub measurement_noise: Option<Influence<'a>>,
     /// The longest integration step. Steps are kept short against the gains in any case.
     pub max_step: f64,
 }
@@ -43,6 +74,7 @@ impl Scenario<'_> {
             initial_error: Vec::new(),
             disturbance: None,
             state_error: None,
+            measurement_noise: None,
             max_step: duration / RECORDS,
         }
     }
@@ -72,28 +104,21 @@ pub struct Trajectory {
 }
 
 /// Runs `controller` on `plant` with the classical Runge–Kutta method. Steps end on every sample and arrival.
-pub fn simulate<M: Borrow<Model>>(
+///
+/// A controller may measure at every sample, or at every step if it runs continuously.
+pub fn simulate<C: Feedback>(
     plant: &dyn Plant,
-    controller: &mut Controller<M>,
+    controller: &mut C,
     scenario: &Scenario,
 ) -> Result<Trajectory, ControlError> {
-    let (chains, order, tracking) =
-        (controller.model().chains(), controller.model().order(), controller.tracking().clone());
-    let max_step = checked_step(plant, controller.model(), &tracking, scenario)?;
+    let (model, tracking) = controller.law();
+    let (chains, order) = (model.chains(), model.order());
+    let max_step = checked_step(plant, model, tracking, scenario)?;
     let mut x = tracking.state(order, 0.0);
     x.iter_mut().zip(&scenario.initial_error).for_each(|(x, error)| *x += error);
 
-    let mut errors = Errors::new(tracking, order);
-    let mut measured = x.clone();
-    let mut law = |t: f64, x: &[f64], filtered: &[f64], u: &mut [f64]| {
-        measured.fill(0.0);
-        scenario.state_error.inspect(|error| error(t, filtered, &mut measured));
-        measured.iter_mut().zip(x).for_each(|(measured, x)| *measured += x);
-        match controller.input(t, &measured) {
-            Ok(input) => u.copy_from_slice(input),
-            Err(_) => u.fill(f64::NAN),
-        }
-    };
+    let mut errors = Errors::new(tracking.clone(), order);
+    let mut wired = Wired { controller, scenario, sensed: x.clone() };
     let (mut u, mut w, mut rk4) = (vec![0.0; chains], vec![0.0; chains], Rk4::new(x.len()));
     let (mut t, mut samples, mut in_flight) = (0.0, 0.0, VecDeque::<(f64, Vec<f64>)>::new());
     let mut run = Trajectory {
@@ -105,18 +130,19 @@ pub fn simulate<M: Borrow<Model>>(
     let continuous = scenario.sampling == Sampling::Continuous;
     loop {
         errors.update(t, &x);
-        let mut next_event = scenario.duration;
+        let (mut next_event, mut sampled) = (scenario.duration, continuous);
         if continuous || t == 0.0 {
-            law(t, &x, &errors.filtered, &mut u);
+            wired.input(t, &x, &errors.filtered, &mut u);
         }
         if let Sampling::Sampled { rate, delay } = scenario.sampling {
             // Events that differ only by rounding are one event.
             let now = t + 1e-9 / rate;
             if samples / rate <= now {
                 let mut computed = u.clone();
-                law(t, &x, &errors.filtered, &mut computed);
+                wired.input(t, &x, &errors.filtered, &mut computed);
                 in_flight.push_back((t + delay, computed));
                 samples += 1.0;
+                sampled = true;
             }
             while let Some((_, arrived)) = in_flight.pop_front_if(|(arrival, _)| *arrival <= now) {
                 u = arrived;
@@ -129,6 +155,9 @@ pub fn simulate<M: Borrow<Model>>(
         if !run.record(t, &x, &errors, &u, scenario.duration) || t >= scenario.duration {
             return Ok(run);
         }
+        if sampled && wired.controller.wants_measurement() {
+            wired.measure(plant, t, &x, &errors.filtered, &u)?;
+        }
         let steps = ((next_event - t) / max_step - 1e-6).ceil().max(1.0);
         let step = (next_event - t) / steps;
         rk4.step(t, step, &mut x, |t, x, rates| {
@@ -136,7 +165,7 @@ pub fn simulate<M: Borrow<Model>>(
                 errors.update(t, x);
             }
             if continuous {
-                law(t, x, &errors.filtered, &mut u);
+                wired.input(t, x, &errors.filtered, &mut u);
             }
             plant.rates(x, &u, rates);
             scenario.disturbance.inspect(|disturbance| disturbance(t, &errors.filtered, &mut w));
@@ -148,6 +177,44 @@ pub fn simulate<M: Borrow<Model>>(
                 .for_each(|(rate, w)| *rate += w);
         });
         t = if steps == 1.0 { next_event } else { t + step };
+    }
+}
+
+/// A controller behind the scenario's sensors.
+struct Wired<'a, C> {
+    controller: &'a mut C,
+    scenario: &'a Scenario<'a>,
+    /// The state that the controller saw last.
+    sensed: Vec<f64>,
+}
+
+impl<C: Feedback> Wired<'_, C> {
+    fn input(&mut self, t: f64, x: &[f64], filtered: &[f64], u: &mut [f64]) {
+        self.sensed.fill(0.0);
+        self.scenario.state_error.inspect(|error| error(t, filtered, &mut self.sensed));
+        self.sensed.iter_mut().zip(x).for_each(|(sensed, x)| *sensed += x);
+        match self.controller.input(t, &self.sensed) {
+            Ok(input) => u.copy_from_slice(input),
+            Err(_) => u.fill(f64::NAN),
+        }
+    }
+
+    fn measure(
+        &mut self,
+        plant: &dyn Plant,
+        t: f64,
+        x: &[f64],
+        filtered: &[f64],
+        u: &[f64],
+    ) -> Result<(), ControlError> {
+        let mut y = vec![0.0; u.len()];
+        plant.highest_derivatives(x, u, &mut y);
+        for influence in self.scenario.disturbance.iter().chain(&self.scenario.measurement_noise) {
+            let mut added = vec![0.0; y.len()];
+            influence(t, filtered, &mut added);
+            y.iter_mut().zip(added).for_each(|(y, added)| *y += added);
+        }
+        self.controller.measured(&self.sensed, u, &y)
     }
 }
 
