@@ -112,6 +112,23 @@ pub enum Error {
         /// What is wrong with it.
         reason: &'static str,
     },
+    /// A log is too short to learn from.
+    #[error("{found} transitions are too few to learn an LDM from; record at least {needed}")]
+    TooFewTransitions {
+        /// The transitions in the log.
+        found: usize,
+        /// The fewest that would do.
+        needed: usize,
+    },
+    /// The progress callback asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+    /// A part of a learned LDM that was read back doesn't fit the rest.
+    #[error("the LDM's {part} is damaged; fit the LDM again")]
+    DamagedModel {
+        /// The part.
+        part: &'static str,
+    },
     /// The nearest-neighbour search refused its data.
     #[error(transparent)]
     Neighbours(#[from] fill_distance::Error),

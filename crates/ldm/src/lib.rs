@@ -6,6 +6,7 @@ mod dynamics;
 mod error;
 mod graph;
 mod grid;
+pub mod learned;
 pub mod spiral;
 mod threshold;
 

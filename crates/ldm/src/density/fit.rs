@@ -85,13 +85,13 @@ impl GaussianMixture {
 }
 
 /// Each column's mean and deviation, so that the fit doesn't depend on units.
-struct Columns {
-    means: Vec<f64>,
-    deviations: Vec<f64>,
+pub(crate) struct Columns {
+    pub(crate) means: Vec<f64>,
+    pub(crate) deviations: Vec<f64>,
 }
 
 impl Columns {
-    fn of(pairs: &[f64], dimension: usize) -> Self {
+    pub(crate) fn of(pairs: &[f64], dimension: usize) -> Self {
         let rows = (pairs.len() / dimension) as f64;
         let describe = |column: usize| {
             // Offsets from the first row are exactly zero in a constant column.

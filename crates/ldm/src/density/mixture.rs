@@ -29,15 +29,15 @@ pub struct Component {
 #[serde(try_from = "Vec<Component>", into = "Vec<Component>")]
 pub struct GaussianMixture {
     components: Vec<Component>,
-    pub(super) whitened: Vec<Whitened>,
+    pub(crate) whitened: Vec<Whitened>,
 }
 
 /// A component as log (w N) = `log_peak` − ½ ‖W (z − μ)‖².
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Whitened {
-    pub(super) log_peak: f64,
+pub(crate) struct Whitened {
+    pub(crate) log_peak: f64,
     /// W: the inverse of the covariance's Cholesky factor, row-major.
-    pub(super) matrix: Vec<f64>,
+    pub(crate) matrix: Vec<f64>,
 }
 
 impl GaussianMixture {

@@ -8,6 +8,7 @@ mod neighbours;
 use numerics::Interval;
 use rayon::prelude::*;
 
+pub(crate) use fit::Columns;
 pub use fit::MixtureOptions;
 pub use function::{EnergyFn, LipschitzEnergy};
 pub use mixture::{Component, GaussianMixture};

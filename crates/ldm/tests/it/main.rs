@@ -3,5 +3,6 @@
 mod density;
 mod filter;
 mod graph;
+mod learned;
 mod sound;
 mod spiral;

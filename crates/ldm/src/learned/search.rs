@@ -1,0 +1,98 @@
+//! The least G over actions, by a search that starts at the cloned policy and narrows.
+
+use rayon::prelude::*;
+
+use super::LearnedLdm;
+use super::model::CHUNK;
+use super::network::Tape;
+use super::scale::gather;
+use crate::error::{Error, check_finite};
+
+/// Actions tried in each round, after the cloned policy's own.
+const TRIED: usize = 8;
+const ROUNDS: usize = 2;
+/// The first round reaches this many of the policy's spreads, shared among the actions.
+const REACH: f64 = 3.0;
+
+/// For each state, the best action so far and its squashed value.
+pub(super) struct Best {
+    actions: Vec<f64>,
+    pub(super) values: Vec<f32>,
+}
+
+impl LearnedLdm {
+    /// For each of the row-major `states`, the action with the lowest G that the search finds.
+    /// The result is row-major pairs, which [`score`](Self::score) takes.
+    pub fn best_pairs(&self, states: &[f64]) -> Result<Vec<f64>, Error> {
+        let (n, m) = self.shape();
+        check_finite("the states", states, n)?;
+        let search = |states: &[f64]| {
+            let best = self.search(states, &[0.5], &mut Tape::default());
+            let pairs = states.chunks(n).zip(best.actions.chunks(m));
+            pairs
+                .flat_map(|(state, action)| state.iter().chain(action))
+                .copied()
+                .collect::<Vec<_>>()
+        };
+        Ok(states.par_chunks(CHUNK * n).flat_map_iter(search).collect())
+    }
+
+    /// The states take turns among the `phases`, which shift the lattice of actions that are tried.
+    pub(super) fn search(&self, states: &[f64], phases: &[f64], tape: &mut Tape) -> Best {
+        let (policy, (n, m)) = (&self.policy.0, self.shape());
+        let values = vec![f32::INFINITY; states.len() / n];
+        let mut best = Best { actions: policy.actions(states, tape), values };
+        self.improve(&mut best, states, &vec![0.0; m], 1, tape);
+        let mut reach = REACH / (m as f64).sqrt();
+        for round in 0..ROUNDS {
+            let offset = |at: usize| {
+                let (phase, action) = (phases[at / (TRIED * m)], at % m);
+                let point = (round * TRIED + at / m % TRIED) as f64 + phase;
+                reach * policy.spreads[action] * (2.0 * (point * stride(action)).fract() - 1.0)
+            };
+            let offsets: Vec<_> = (0..phases.len() * TRIED * m).map(offset).collect();
+            self.improve(&mut best, states, &offsets, TRIED, tape);
+            reach *= if m == 1 { 2.0 / TRIED as f64 } else { 0.5 };
+        }
+        best
+    }
+
+    /// Tries the next `tried` of the row-major `offsets`, in a cycle, from each state's best action.
+    fn improve(
+        &self,
+        best: &mut Best,
+        states: &[f64],
+        offsets: &[f64],
+        tried: usize,
+        tape: &mut Tape,
+    ) {
+        let (n, m) = self.shape();
+        let (width, mut offsets) = (n + m, offsets.chunks(m).cycle());
+        let mut pairs = Vec::with_capacity(best.values.len() * tried * width);
+        for (state, action) in states.chunks(n).zip(best.actions.chunks(m)) {
+            for offset in offsets.by_ref().take(tried) {
+                self.policy.0.push_pair(state, action, offset, &mut pairs);
+            }
+        }
+        let standard = self.density.scale.standardise(&pairs);
+        let mut energies = self.density.quadratics.energies(&standard);
+        energies.iter_mut().for_each(|energy| *energy = self.squash.apply(*energy));
+
+        // G ≥ E, so most actions lose on their energy alone, and the network needn't see them.
+        let hopeful: Vec<_> =
+            (0..energies.len()).filter(|&at| energies[at] < best.values[at / tried]).collect();
+        let futures = self.future.predict(&gather(&standard, width, &hopeful), tape);
+        for (at, future) in hopeful.into_iter().zip(futures) {
+            let (row, value) = (at / tried, energies[at].max(future));
+            if value < best.values[row] {
+                best.values[row] = value;
+                best.actions[row * m..][..m].copy_from_slice(&pairs[at * width + n..][..m]);
+            }
+        }
+    }
+}
+
+/// The step along one action of a lattice that fills the unit cube evenly.
+fn stride(action: usize) -> f64 {
+    if action == 0 { 1.0 / TRIED as f64 } else { (action as f64 * 0.618_033_988_749_895).fract() }
+}

@@ -1,0 +1,179 @@
+//! Logged transitions, grouped in episodes.
+
+use std::ops::Range;
+
+use rand::seq::SliceRandom;
+
+use super::scale::gather;
+use super::{Stream, require_between};
+use crate::error::{Error, require_count};
+
+/// Fewer rows than this leave too few to hold out.
+const FEWEST_ROWS: usize = 200;
+const HELD_OUT_SHARE: f64 = 0.15;
+/// A log of few episodes is cut into about this many contiguous blocks.
+const BLOCKS: usize = 40;
+
+/// Why an episode stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The recording stopped, and the system went on.
+    Cut,
+    /// The last step was a failure, such as a fall. No threshold should admit it.
+    Failed,
+    /// The last step finished the job, such as a landing. Nothing after it matters.
+    Finished,
+}
+
+/// States, the actions taken in them, and the states that followed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transitions {
+    pub(super) states: usize,
+    pub(super) actions: usize,
+    /// Row-major: a state and then its action.
+    pub(super) pairs: Vec<f64>,
+    pub(super) next: Vec<f64>,
+    /// For each row, its episode's ending if it is the last.
+    pub(super) endings: Vec<Option<Ending>>,
+}
+
+impl Transitions {
+    /// An empty log, with up to 128 states and 32 actions.
+    pub fn new(states: usize, actions: usize) -> Result<Self, Error> {
+        require_shape(states, actions)?;
+        Ok(Self { states, actions, pairs: Vec::new(), next: Vec::new(), endings: Vec::new() })
+    }
+
+    /// Adds a step to the current episode.
+    pub fn push(&mut self, state: &[f64], action: &[f64], next: &[f64]) -> Result<(), Error> {
+        for (what, values, width) in [
+            ("states", state, self.states),
+            ("actions", action, self.actions),
+            ("next states", next, self.states),
+        ] {
+            require_count(what, width, values.len())?;
+            if let Some(column) = values.iter().position(|value| !(-1e60..1e60).contains(value)) {
+                let (row, value, range) = (self.len(), values[column], "finite and below 1e60");
+                return Err(Error::Value { what, row, column, value, range });
+            }
+        }
+        self.pairs.extend(state.iter().chain(action));
+        self.next.extend(next);
+        self.endings.push(None);
+        Ok(())
+    }
+
+    /// Ends the current episode, if it has any steps.
+    pub fn end_episode(&mut self, ending: Ending) {
+        if let Some(last) = self.endings.last_mut() {
+            last.get_or_insert(ending);
+        }
+    }
+
+    /// The number of steps.
+    pub fn len(&self) -> usize {
+        self.endings.len()
+    }
+
+    /// Whether there are no steps.
+    pub fn is_empty(&self) -> bool {
+        self.endings.is_empty()
+    }
+
+    /// The numbers of states and of actions.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.states, self.actions)
+    }
+
+    /// Row-major: each state, followed by its action.
+    pub fn pairs(&self) -> &[f64] {
+        &self.pairs
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.states + self.actions
+    }
+
+    pub(super) fn columns(&self, columns: Range<usize>) -> Vec<f64> {
+        self.pairs.chunks(self.width()).flat_map(|pair| &pair[columns.clone()]).copied().collect()
+    }
+
+    /// Whether the row after this one starts where this one ends.
+    pub(super) fn continues(&self, row: usize) -> bool {
+        let next = &self.next[row * self.states..][..self.states];
+        self.endings[row].is_none() && self.pairs[(row + 1) * self.width()..].starts_with(next)
+    }
+
+    pub(super) fn require_enough(&self) -> Result<(), Error> {
+        let (found, needed) = (self.len(), FEWEST_ROWS.max(20 * self.width()));
+        (found >= needed).then_some(()).ok_or(Error::TooFewTransitions { found, needed })
+    }
+
+    /// Rows to train on, and rows to hold out. Neighbouring rows are alike, so whole episodes are
+    /// held out, or contiguous blocks if one episode has over a fifth of the rows.
+    pub(super) fn split(&self, seed: u64) -> (Self, Self) {
+        let rows: Vec<usize> = (0..self.len()).collect();
+        let mut units: Vec<_> = rows.split_inclusive(|&row| self.endings[row].is_some()).collect();
+        if units.iter().any(|episode| 5 * episode.len() > self.len()) {
+            let block = self.len().div_ceil(BLOCKS);
+            units = units.into_iter().flat_map(|episode| episode.chunks(block)).collect();
+        }
+        units.shuffle(&mut Stream::Split.of(seed));
+        let mut wanted = HELD_OUT_SHARE * self.len() as f64;
+        let (held_out, training): (Vec<_>, Vec<_>) = units.into_iter().partition(|unit| {
+            let is_wanted = wanted > 0.0;
+            wanted -= unit.len() as f64;
+            is_wanted
+        });
+        (self.select(training), self.select(held_out))
+    }
+
+    fn select(&self, mut units: Vec<&[usize]>) -> Self {
+        units.sort_unstable_by_key(|unit| unit[0]);
+        let rows = units.concat();
+        Self {
+            pairs: gather(&self.pairs, self.width(), &rows),
+            next: gather(&self.next, self.states, &rows),
+            endings: gather(&self.endings, 1, &rows),
+            ..*self
+        }
+    }
+}
+
+pub(super) fn require_shape(states: usize, actions: usize) -> Result<(), Error> {
+    require_between("the number of states", states, 1..=128, "from 1 to 128")?;
+    require_between("the number of actions", actions, 1..=32, "from 1 to 32")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The state counts the rows, and the action is the episode's number.
+    fn log(episodes: usize, length: usize) -> Transitions {
+        let mut log = Transitions::new(1, 1).unwrap();
+        for row in 0..episodes * length {
+            log.push(&[row as f64], &[(row / length) as f64], &[row as f64 + 1.0]).unwrap();
+            if (row + 1) % length == 0 {
+                log.end_episode(Ending::Cut);
+            }
+        }
+        log
+    }
+
+    #[test]
+    fn whole_episodes_are_held_out() {
+        let (training, held_out) = log(20, 50).split(3);
+        assert_eq!((training.len(), held_out.len()), (850, 150));
+        let seen = training.columns(1..2);
+        assert!(held_out.columns(1..2).iter().all(|episode| !seen.contains(episode)));
+    }
+
+    #[test]
+    fn one_episode_is_held_out_in_blocks_that_are_never_joined() {
+        let (training, held_out) = log(1, 1000).split(3);
+        assert_eq!((training.len(), held_out.len()), (850, 150));
+        let breaks = (0..150).filter(|&row| !held_out.continues(row)).count();
+        assert!((2..=6).contains(&breaks), "{breaks}");
+    }
+}

@@ -1,0 +1,124 @@
+//! What the estimate admits, and what its errors do to the guarantee.
+
+use std::sync::LazyLock;
+
+use ldm::Density;
+use ldm::learned::{Constraint, Ending, HeldOut, LearnedLdm, Options, Transitions};
+use ldm::spiral::Data;
+
+use super::spirals::{Case, USUAL};
+use super::{QUICK, fit};
+
+static FITTED: LazyLock<(LearnedLdm, HeldOut)> =
+    LazyLock::new(|| fit(&USUAL.log(100_000, 1), &Options::default()));
+
+#[test]
+fn the_default_fit_rejects_the_irrecoverable_pairs_and_few_others() {
+    let ((ldm, held_out), exact) = (&*FITTED, USUAL.exact());
+    let [irrecoverable, recoverable] = USUAL.rejected(ldm, &exact);
+    assert!(irrecoverable >= 0.98 && recoverable <= 0.1, "{irrecoverable} {recoverable}");
+
+    // If G is at most δ below the exact LDM, what it admits at c is recoverable at c + δ.
+    let threshold = ldm.density().threshold(0.9).unwrap();
+    let pairs: Vec<_> = USUAL.data.samples(5).take(20_000).collect();
+    for (pair, score) in pairs.iter().zip(ldm.score(pairs.as_flattened()).unwrap()) {
+        assert!(score.value > threshold.energy() || exact(pair) < threshold.energy() + 0.15);
+    }
+
+    let figures = held_out.summary(threshold);
+    // The entropy of N(0, diag(9, 9, 1)).
+    assert!((figures.log_likelihood + 6.454).abs() < 0.04, "{figures:?}");
+    assert!((figures.dense - 0.9).abs() < 0.01 && figures.invariant > 0.99, "{figures:?}");
+}
+
+#[test]
+fn the_held_out_residual_bounds_how_fast_a_run_strays() {
+    let ((ldm, held_out), step) = (&*FITTED, USUAL.dynamics());
+    let cutoff = ldm.density().threshold(0.9).unwrap().energy();
+    let admitted = held_out.checks.iter().filter(|check| check.score.value <= cutoff);
+    let residual = admitted.map(|check| check.residual()).fold(0.0, f64::max);
+    assert!(residual < 0.3, "{residual}");
+    const DENSITY_ERROR: f64 = 0.1;
+
+    let starts = USUAL.data.samples(6).take(400);
+    let mut pairs: Vec<_> =
+        starts.filter(|pair| ldm.score(pair).unwrap()[0].value <= cutoff).flatten().collect();
+    let first = ldm.score(&pairs).unwrap();
+    for time in 0..300 {
+        for (pair, first) in pairs.chunks(3).zip(&first) {
+            let energy = USUAL.data.energy(pair) - DENSITY_ERROR;
+            assert!(energy <= first.value + f64::from(time) * residual, "{pair:?} at {time}");
+            // The bound is a worst case: these runs never leave the dense set.
+            assert!(energy <= cutoff, "{pair:?} at {time}");
+        }
+        pairs = ldm.best_pairs(&pairs.chunks(3).flat_map(&step).collect::<Vec<_>>()).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "takes over a minute"]
+fn other_spirals_are_learned_as_well() {
+    let cases = [
+        USUAL,
+        Case { data: Data::Lqr, ..USUAL },
+        Case { data: Data::Ring, ..USUAL },
+        Case { growth: 0.4, ..USUAL },
+        Case { growth: 0.1, turn: 2.0, ..USUAL },
+        Case { growth: 0.3, turn: 1.5, period: 0.05, ..USUAL },
+        Case { growth: 0.3, turn: 0.5, gain: 2.0, period: 0.2, ..USUAL },
+    ];
+    let rejected = cases.map(|case| {
+        let options = Options { seed: 7, ..Options::default() };
+        case.rejected(&fit(&case.log(100_000, 8), &options).0, case.exact())
+    });
+    let table: Vec<_> = cases.iter().zip(rejected).collect();
+    #[expect(clippy::print_stdout, reason = "the manual quotes these figures")]
+    table.iter().for_each(|(case, shares)| println!("{case:?}: {shares:.4?}"));
+    assert!(
+        rejected
+            .iter()
+            .all(|&[irrecoverable, recoverable]| irrecoverable >= 0.98 && recoverable <= 0.1)
+    );
+}
+
+#[test]
+fn the_mixture_grows_for_a_ring_and_its_batches_equal_its_formula() {
+    let log = Case { data: Data::Ring, ..USUAL }.log(4000, 2);
+    let (ldm, held_out) = fit(&log, &Options { most_components: 8, steps: 1, ..QUICK });
+    assert_eq!(ldm.density().mixture().components().len(), 8);
+    assert!(held_out.trials[3].log_likelihood > held_out.trials[0].log_likelihood + 0.2);
+    let batches = ldm
+        .density()
+        .values(log.pairs())
+        .unwrap()
+        .into_iter()
+        .zip(ldm.values(log.pairs()).unwrap());
+    for (score, (energy, value)) in ldm.score(log.pairs()).unwrap().into_iter().zip(batches) {
+        assert!((score.energy - energy).abs() < 1e-3 && (score.value - value).abs() < 1e-3);
+    }
+}
+
+/// A belt that carries its load from 0 to 1 in ten steps, whatever the action.
+fn belt(ending: Ending) -> Transitions {
+    let mut log = Transitions::new(1, 1).unwrap();
+    for (row, [.., action]) in (0..3000).zip(Data::ZeroMean.samples(3)) {
+        let place = |step: i32| (f64::from(step) + f64::from(row / 10) / 300.0) / 10.0;
+        log.push(&[place(row % 10)], &[action], &[place(row % 10 + 1)]).unwrap();
+        if row % 10 == 9 {
+            log.end_episode(ending);
+        }
+    }
+    log
+}
+
+#[test]
+fn a_certain_failure_is_seen_from_the_start_unless_it_is_discounted() {
+    let admitted = |ending, options: Options| {
+        let (ldm, _) = fit(&belt(ending), &options);
+        ldm.score(&[0.15, 0.0]).unwrap()[0].value <= ldm.density().threshold(0.9).unwrap().energy()
+    };
+    assert!(admitted(Ending::Finished, QUICK));
+    assert!(!admitted(Ending::Failed, QUICK));
+    assert!(!admitted(Ending::Failed, Options { lookahead: 10, steps: 40, ..QUICK }));
+    assert!(admitted(Ending::Failed, Options { discount: 0.7, ..QUICK }));
+}
