@@ -6,8 +6,15 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
+use crate::mujoco;
+
 pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
-    let status = crate::cargo(root, "run")
+    let mut cargo = crate::cargo(root, "run");
+    let needs_hopper = |name: &OsString| name == "ldm-control" || name == "hopper-pilot";
+    if mujoco::is_fetched(root) || arguments.iter().any(needs_hopper) {
+        mujoco::provide(root, cargo.arg("--features=hopper"))?;
+    }
+    let status = cargo
         .args(["--release", "--package", "experiments", "--"])
         .args(arguments)
         .status()

@@ -1,5 +1,7 @@
 //! The plants and the recorder, against closed forms and an independent simulation.
 
+mod originals;
+
 use numerics::Plant;
 use plants::{
     FnPlant, Hardware, Multisine, PaperPlant, Pendulum, RecordError, Recorder, StateTable,
