@@ -14,8 +14,8 @@ const ON_GRID: f64 = 1e-3;
 /// Part of a run with no gap in it.
 pub(super) struct Segment {
     pub(super) run: usize,
-    /// The row of the run at which each value was logged, until it is resampled.
-    rows: Vec<usize>,
+    /// The row of the run at which each value was logged, before any resampling.
+    pub(super) rows: Vec<usize>,
     pub(super) start_s: f64,
     pub(super) positions: Vec<Vec<f64>>,
     pub(super) inputs: Vec<Vec<f64>>,
@@ -73,7 +73,7 @@ impl Grid {
 }
 
 impl Clock {
-    fn at(&self, row: usize) -> f64 {
+    pub(super) fn at(&self, row: usize) -> f64 {
         match self {
             Self::Period(period) => period * row as f64,
             Self::Stamps(stamps) => stamps[row],
@@ -136,9 +136,8 @@ impl Segment {
     /// Puts the values on the grid, and returns the variance of each position's sensor noise.
     fn resample(&mut self, clock: &Clock, period_s: f64) -> Vec<f64> {
         let as_logged: Vec<f64> = self.positions.iter().map(|q| white_noise_variance(q)).collect();
-        let rows = std::mem::take(&mut self.rows);
         let times: Vec<f64> =
-            rows.iter().map(|&row| (clock.at(row) - self.start_s) / period_s).collect();
+            self.rows.iter().map(|&row| (clock.at(row) - self.start_s) / period_s).collect();
         if times.iter().enumerate().all(|(k, time)| (time - k as f64).abs() < ON_GRID) {
             return as_logged;
         }

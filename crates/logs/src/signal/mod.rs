@@ -5,9 +5,11 @@ mod cutoff;
 mod delay;
 mod filter;
 mod grid;
+mod motion;
 mod rows;
 mod run;
 
+pub use motion::Motion;
 pub use run::{Clock, Run, Timing};
 
 use crate::samples::{periods_per_chain, require_width};

@@ -1,6 +1,7 @@
 //! Tests of the public interface.
 
 mod binary_files;
+mod episodes;
 mod hardware;
 mod preparation;
 mod screening;
