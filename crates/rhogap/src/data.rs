@@ -22,7 +22,7 @@ pub struct Names {
 }
 
 impl Names {
-    fn of_log(positions: &[String], inputs: Vec<String>, order: usize) -> Self {
+    pub(crate) fn of_log(positions: &[String], inputs: Vec<String>, order: usize) -> Self {
         let derivative = |name: &String, count: usize| format!("{name}{}", "'".repeat(count));
         let chain = |name| (0..order).map(move |count| derivative(name, count));
         Self {
@@ -69,15 +69,7 @@ impl Data {
     ) -> Result<Self, Error> {
         let read = |path: &Path| {
             let table = Table::read(path)?;
-            let Some(timing) = timing.or_else(|| time_column(&table).map(Timing::Column)) else {
-                let problem = format!(
-                    "{} has no column called `time` or `t`: name its time column, or give `dt`, \
-                     the seconds between its rows",
-                    path.display()
-                );
-                return Err(Error::setting("time", problem));
-            };
-            Ok(Run::from_table(&table, positions, inputs, timing)?)
+            Ok(Run::from_table(&table, positions, inputs, timing_of(&table, timing)?)?)
         };
         let runs: Result<Vec<Run>, Error> = paths.iter().map(|path| read(path.as_ref())).collect();
         let names = Names::of_log(positions, inputs.to_vec(), options.order.min(MAX_STATES));
@@ -166,6 +158,18 @@ pub(crate) fn has_column(table: &Table, name: &str) -> bool {
 
 pub(crate) fn time_column(table: &Table) -> Option<&'static str> {
     ["time", "t"].into_iter().find(|name| has_column(table, name))
+}
+
+/// The `given` timing, or else the table's own column of times.
+pub(crate) fn timing_of<'a>(table: &Table, given: Option<Timing<'a>>) -> Result<Timing<'a>, Error> {
+    given.or_else(|| time_column(table).map(Timing::Column)).ok_or_else(|| {
+        let problem = format!(
+            "{} has no column called `time` or `t`: name its time column, or give `dt`, the \
+             seconds between its rows",
+            table.path().display()
+        );
+        Error::setting("time", problem)
+    })
 }
 
 fn periods_of_states(of_positions: &[Option<f64>], order: usize) -> Vec<Option<f64>> {

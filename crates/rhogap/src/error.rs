@@ -46,6 +46,9 @@ pub enum Error {
     /// A task doesn't suit the model, or is past a limit.
     #[error(transparent)]
     Control(ControlError),
+    /// Transitions or pairs don't suit an LDM.
+    #[error(transparent)]
+    Ldm(ldm::Error),
     /// The progress callback asked to stop.
     #[error("interrupted")]
     Interrupted,

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod advise;
 mod certify;
 #[cfg(feature = "cli")]
 pub mod cli;
@@ -7,33 +8,41 @@ mod data;
 mod error;
 mod files;
 mod fit;
+mod gaps;
 mod hyperparameters;
+mod learned;
 mod model_file;
 mod predict;
 mod reference;
 mod refusal;
 #[cfg(feature = "report")]
 mod report;
+mod select;
 mod simulate;
 mod task;
 mod text;
 mod verdict;
 
+pub use advise::{Advice, AdviceOptions, Columns};
 pub use data::{Data, LogSampling, Names};
 pub use error::Error;
 pub use fit::{Fit, FitSettings, HeldOutCheck, Variant};
+pub use gaps::{GapOptions, GapSurvey};
 pub use hyperparameters::{Hyperparameters, KernelParameters};
+pub use learned::{LdmColumns, LdmData, LdmFit, LdmModel, LdmScore};
 pub use predict::PredictionTable;
 pub use reference::Reference;
 pub use refusal::{Objection, Refusal};
 #[cfg(feature = "report")]
 pub use report::{Report, Section};
+pub use select::Selection;
 pub use simulate::{FormulaPlant, Simulation};
 pub use task::TaskSettings;
 pub use verdict::Verdict;
 
 // What the signatures above need, so that this crate can be used alone.
-pub use flc_controller::{Band, Certificate, Controller};
+pub use flc_controller::{Band, Certificate, Controller, GapSettings, Strategy};
 pub use gp_core::{Progress, unobserved};
 pub use kernels::Profile;
+pub use ldm::learned::{Ending, LearnedLdm, Options as LdmOptions, Transitions};
 pub use logs::{Clock, Options as LogOptions, Run, Samples, Timing};

@@ -11,7 +11,7 @@ use crate::{Error, Fit, HeldOutCheck};
 
 const FORMAT: &str = "rhogap-model";
 const VERSION: u32 = 1;
-const MAX_MEGABYTES: u64 = 256;
+pub(crate) const MAX_MEGABYTES: u64 = 256;
 
 /// Read first, so that another format or version is named as such.
 #[derive(Deserialize)]
@@ -60,11 +60,7 @@ impl Fit {
 
     /// Reads and checks the contents of a model file.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let header: Header = serde_json::from_slice(json.as_ref()).map_err(damaged)?;
-        require(header.format.as_deref() == Some(FORMAT), format!("`format` is not \"{FORMAT}\""))?;
-        let version = header.version.unwrap_or(0);
-        require(version == VERSION, format!("its version is {version}, and not {VERSION}"))?;
-
+        require_format(json.as_ref(), FORMAT, VERSION)?;
         let stored: Stored = serde_json::from_slice(json.as_ref()).map_err(damaged)?;
         let record = stored.fit;
         check_record(&record, stored.posteriors.len())?;
@@ -80,6 +76,13 @@ impl Fit {
             stored.posteriors.into_iter().map(restore).collect::<Result<_, Error>>()?;
         Ok(Self { posteriors, record })
     }
+}
+
+pub(crate) fn require_format(json: &[u8], format: &str, version: u32) -> Result<(), Error> {
+    let header: Header = serde_json::from_slice(json).map_err(damaged)?;
+    require(header.format.as_deref() == Some(format), format!("`format` is not \"{format}\""))?;
+    let found = header.version.unwrap_or(0);
+    require(found == version, format!("its version is {found}, and not {version}"))
 }
 
 fn check_record(record: &Record, chains: usize) -> Result<(), Error> {
@@ -102,10 +105,10 @@ fn check_record(record: &Record, chains: usize) -> Result<(), Error> {
     )
 }
 
-fn require(holds: bool, problem: impl ToString) -> Result<(), Error> {
+pub(crate) fn require(holds: bool, problem: impl ToString) -> Result<(), Error> {
     if holds { Ok(()) } else { Err(damaged(problem)) }
 }
 
-fn damaged(cause: impl ToString) -> Error {
+pub(crate) fn damaged(cause: impl ToString) -> Error {
     Error::Model(cause.to_string())
 }

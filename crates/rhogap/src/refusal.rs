@@ -32,6 +32,18 @@ pub enum Objection {
         100.0 * .share
     )]
     GainMayVanish { gain: &'static str, share: f64 },
+    #[error(
+        "{found} transitions are too few to learn an LDM from. Record at least {needed}, and check \
+         that the episode, terminal and time columns don't cut the log at every row"
+    )]
+    TooFewTransitions { found: usize, needed: usize },
+    #[error(
+        "at level {level} the LDM admits none of the held-out pairs, though {:.0}% are in the dense \
+         set: nothing in the log shows how to stay there. Raise the level, discount the future, or \
+         record runs that settle",
+        100.0 * .dense
+    )]
+    NothingAdmitted { level: f64, dense: f64 },
 }
 
 /// An [`Objection`], with whatever was fitted before it came to light.

@@ -1,12 +1,16 @@
 //! The `rhogap` command, as a function that any program can call.
 
+mod advise;
 mod certify;
 mod demo;
 mod fit;
+mod gaps;
+mod ldm;
 mod output;
 mod predict;
 mod progress;
 mod question;
+mod select;
 mod simulate;
 mod source;
 mod task;
@@ -44,6 +48,10 @@ enum Command {
     Certify(certify::Arguments),
     Simulate(simulate::Arguments),
     Tune(tune::Arguments),
+    Ldm(ldm::Arguments),
+    Gaps(gaps::Arguments),
+    Advise(advise::Arguments),
+    Select(select::Arguments),
 }
 
 /// Runs the command, and returns its exit status. The first argument is the program's name.
@@ -66,6 +74,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Command::Certify(arguments) => arguments.run(output),
         Command::Simulate(arguments) => arguments.run(output),
         Command::Tune(arguments) => arguments.run(output),
+        Command::Ldm(arguments) => arguments.run(output),
+        Command::Gaps(arguments) => arguments.run(output),
+        Command::Advise(arguments) => arguments.run(output),
+        Command::Select(arguments) => arguments.run(output),
     };
     let result = result.or_else(|error| match error {
         Error::Refused(refusal) => output.refuse(&refusal.summary(), &refusal),

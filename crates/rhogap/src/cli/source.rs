@@ -98,7 +98,7 @@ enum KernelName {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Period(Option<f64>);
+pub(super) struct Period(pub(super) Option<f64>);
 
 impl Source {
     /// Every file that is read.
@@ -180,6 +180,6 @@ impl Source {
     }
 }
 
-fn period(text: &str) -> Result<Period, &'static str> {
+pub(super) fn period(text: &str) -> Result<Period, &'static str> {
     if text.trim() == "none" { Ok(Period(None)) } else { positive(text).map(Some).map(Period) }
 }

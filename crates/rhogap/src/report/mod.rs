@@ -1,5 +1,7 @@
 //! One self-contained HTML page: the answer first, then the evidence.
 
+mod gaps;
+mod learned;
 mod model;
 mod tube;
 
@@ -82,6 +84,7 @@ impl Report {
             if inside { verdict.headline() } else { "The simulated plant left the tube" };
         let mut page = Self::new(inside && verdict.is_certified(), headline, &answer, details);
         page.sections.extend(tube::sections(verdict, run));
+        page.sections.extend(gaps::of_task(fit, verdict.task()));
         page.sections.extend(model::sections(fit, Some(verdict.task()))?);
         if verdict.bounds().is_some() {
             let lead = "The bounds hold only if all of these do.";

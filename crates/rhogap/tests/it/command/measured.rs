@@ -12,7 +12,7 @@ const TASK: &str = "--reference 0.3*sin(pi*t) --duration 4 --gain 40 --lambda 10
 /// The model that the disk's authors publish.
 const PUBLISHED: &str = "--f -11.33985^2*sin(x1)-1.33283*x2-6.06273*tanh(x2/0.001) --g 28.13616";
 
-fn folder_with(source: &str, names: &[&str]) -> Folder {
+pub(super) fn folder_with(source: &str, names: &[&str]) -> Folder {
     let data = std::env::var_os("RHOGAP_DATA").expect("RHOGAP_DATA names the folder of logs");
     let folder = Folder::new();
     for name in names {

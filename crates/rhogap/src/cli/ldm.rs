@@ -1,0 +1,222 @@
+//! `rhogap ldm fit` and `rhogap ldm score`.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Subcommand};
+use serde_json::{Value, json};
+
+use super::output::{Answer, Output, check_destination, check_distinct};
+use super::progress::with_bar;
+use super::question::ReportFile;
+use super::source::{Period, period};
+use super::values::{finite, positive};
+use crate::{
+    Error, LdmColumns, LdmData, LdmFit, LdmModel, LdmOptions, LdmScore, LogOptions, Report,
+};
+
+/// Learn which states and actions can keep a system where its data is
+#[derive(Args)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Fit(Box<Fit>),
+    Score(Score),
+}
+
+/// Estimate a Lyapunov density model from logged transitions
+#[derive(Args)]
+#[command(group(ArgGroup::new("states").required(true).args(["state", "position"])))]
+struct Fit {
+    /// Logs (CSV, NPY, NPZ or MAT). Each is one episode, unless --episode cuts it
+    #[arg(required = true, value_name = "LOG")]
+    files: Vec<PathBuf>,
+    /// Where to write the LDM
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFile,
+    #[command(flatten)]
+    level: Level,
+    #[command(flatten)]
+    columns: Columns,
+    #[command(flatten)]
+    filter: Filter,
+    #[command(flatten)]
+    training: Training,
+}
+
+/// Print energy,ldm,admitted for each row, as CSV
+#[derive(Args)]
+struct Score {
+    /// A file from `ldm fit`
+    ldm: PathBuf,
+    /// A table or a log, with the columns that were fitted
+    points: PathBuf,
+    #[command(flatten)]
+    level: Level,
+}
+
+#[derive(Args)]
+struct Level {
+    /// The share of the data that the density alone would admit. The LDM gets the same cutoff
+    #[arg(long, value_name = "SHARE", default_value = "0.9", value_parser = finite)]
+    level: f64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Columns")]
+struct Columns {
+    /// The states
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
+    state: Vec<String>,
+    /// Positions, in place of states. Their velocities are estimated as by `fit`
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
+    position: Vec<String>,
+    /// The actions
+    #[arg(
+        long,
+        visible_alias = "input",
+        value_delimiter = ',',
+        value_name = "COLUMNS",
+        required = true
+    )]
+    action: Vec<String>,
+    /// The next states [default: the states of the next row]
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS", conflicts_with = "position")]
+    next: Vec<String>,
+    /// A number that changes when a new episode starts
+    #[arg(long, value_name = "COLUMN")]
+    episode: Option<String>,
+    /// Not 0 where a step ends in failure, such as a fall. Don't mark time limits
+    #[arg(long, value_name = "COLUMN")]
+    terminal: Option<String>,
+    /// The times. Rows are never paired across a gap [default: one called `time` or `t`]
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "With --position")]
+#[group(conflicts_with = "state")]
+struct Filter {
+    /// The time between rows, in place of a column
+    #[arg(long, value_name = "SECONDS", value_parser = positive, conflicts_with = "time")]
+    dt: Option<f64>,
+    /// The states of each position: itself and its derivatives below this one [default: 2]
+    #[arg(long, value_name = "N")]
+    order: Option<usize>,
+    /// The period of each position, such as `2*pi,none` [default: found from the data]
+    #[arg(long, value_delimiter = ',', value_name = "PERIODS", value_parser = period)]
+    period: Vec<Period>,
+    /// The filter's cutoff. A step lasts half its period [default: chosen from the data]
+    #[arg(long, value_name = "HZ", value_parser = positive)]
+    cutoff: Option<f64>,
+    /// How late the logged action acts [default: found from the data]
+    #[arg(long, value_name = "SECONDS", value_parser = finite)]
+    input_delay: Option<f64>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Training")]
+struct Training {
+    /// The most Gaussians to try in the density
+    #[arg(long, value_name = "N", default_value_t = LdmOptions::default().most_components)]
+    components: usize,
+    /// The units in each of the network's two hidden layers
+    #[arg(long, value_name = "N", default_value_t = LdmOptions::default().width)]
+    width: usize,
+    /// The steps of training
+    #[arg(long, value_name = "N", default_value_t = LdmOptions::default().steps)]
+    steps: usize,
+    /// Targets follow the recorded episode for this many steps. More admits less
+    #[arg(long, value_name = "N", default_value_t = LdmOptions::default().lookahead)]
+    lookahead: usize,
+    /// Below 1, later steps count for less. Noisy systems need that, and it admits more
+    #[arg(long, value_name = "GAMMA", default_value_t = LdmOptions::default().discount)]
+    discount: f64,
+    /// Fixes every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Arguments {
+    pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
+        match self.command {
+            Command::Fit(fit) => fit.run(output),
+            Command::Score(score) => score.run(output),
+        }
+    }
+}
+
+impl Fit {
+    fn run(self, output: Output) -> Result<Answer, Error> {
+        let Self { files, out, report, level: Level { level }, columns, filter, training } = self;
+        check_destination("out", out.as_ref(), &files)?;
+        check_destination("report", report.report.as_ref(), &files)?;
+        check_distinct(out.as_ref(), report.report.as_ref())?;
+
+        let Columns {
+            state: states,
+            position: positions,
+            action: actions,
+            next,
+            episode,
+            terminal,
+            time,
+        } = columns;
+        let columns =
+            LdmColumns { states, positions, actions, next, episode, terminal, time, dt: filter.dt };
+        let filter = LogOptions {
+            order: filter.order.unwrap_or(LogOptions::default().order),
+            periods: filter.period.iter().map(|period| period.0).collect(),
+            cutoff_hz: filter.cutoff,
+            delay_s: filter.input_delay,
+        };
+        let Training { components: most_components, width, steps, lookahead, discount, seed } =
+            training;
+        let options = LdmOptions { most_components, width, steps, lookahead, discount, seed };
+        let fit = with_bar("Learning", |progress| {
+            LdmFit::new(&LdmData::read(&files, columns, &filter)?, &options, level, progress)
+        });
+        let fit = match fit {
+            Err(Error::Refused(refusal)) => {
+                report.write(|| Report::of_refusal(&refusal))?;
+                return output.refuse(&json!({ "reason": refusal.to_string() }), &refusal);
+            }
+            fit => fit?,
+        };
+
+        let saved = match &out {
+            Some(path) => fit.model.save(path).map(|()| format!("Wrote {}.", path.display()))?,
+            None => "Give --out to keep the LDM.".into(),
+        };
+        report.write(|| Report::of_ldm(&fit))?;
+        output.print(&fit.summary(), format!("{fit}\n{saved}")).map(|()| Answer::Yes)
+    }
+}
+
+impl Score {
+    fn run(self, output: Output) -> Result<Answer, Error> {
+        let scores = LdmModel::load(&self.ldm)?.score_file(&self.points, self.level.level)?;
+        let columns = ["energy", "ldm", "admitted"].map(String::from);
+        if output.json {
+            let row = |at: &LdmScore| [at.energy, at.ldm, at.admitted.into()];
+            output.print_table(&columns, &scores.iter().flat_map(row).collect::<Vec<_>>())?;
+        } else {
+            // `print_table` would write the flags as 0.0 and 1.0.
+            let csv = fmt::from_fn(|f| {
+                write!(f, "{}", columns.join(","))?;
+                scores.iter().try_for_each(|at| {
+                    write!(f, "\n{:?},{:?},{}", at.energy, at.ldm, u8::from(at.admitted))
+                })
+            });
+            output.print(&Value::Null, csv)?;
+        }
+        Ok(Answer::Yes)
+    }
+}
