@@ -4,6 +4,7 @@ mod gain;
 mod held_out;
 mod settings;
 mod summary;
+mod update;
 
 use gp_core::{FitOptions, Posterior, Progress};
 use serde::{Deserialize, Serialize};

@@ -2,6 +2,7 @@
 
 mod data;
 mod file;
+mod filter;
 
 use std::fmt;
 use std::path::Path;
