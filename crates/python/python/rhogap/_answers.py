@@ -1,0 +1,158 @@
+"""What the jobs give back. All of it is plain data, and pickles."""
+
+import json
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arguments import Array
+
+# The command's JSON, its text, and flat arrays.
+Raw = tuple[str, str, list[Array]]
+Table = dict[str, Array]
+
+USERS_TEXT = ("names", "columns")
+
+
+def decode(text: str) -> dict[str, Any]:
+    """The command's JSON, with its strings for infinity as numbers."""
+
+    def restore(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {k: v if k in USERS_TEXT else restore(v) for k, v in value.items()}
+        if isinstance(value, list):
+            return [restore(entry) for entry in value]
+        return float(value) if value in ("inf", "-inf") else value
+
+    summary: dict[str, Any] = restore(json.loads(text))
+    return summary
+
+
+class Prediction(NamedTuple):
+    """The posterior of f and g.
+
+    Each field has the points' shape without its last axis, so one point gives floats.
+    Several chains add an axis for the chain. Several inputs add an axis to the fields on
+    g, and two to `cov_gg`.
+    """
+
+    mean_f: Array
+    mean_g: Array
+    sd_f: Array
+    sd_g: Array
+    cov_fg: Array
+    cov_gg: Array
+
+
+class Answer:
+    """It prints as the command's text, and `summary` is the command's JSON."""
+
+    def __init__(self, raw: Raw) -> None:
+        self.summary = decode(raw[0])
+        self._text = raw[1]
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _tables(self, raw: Raw) -> list[Table]:
+        headed = zip(self.summary.pop("tables"), raw[2])
+        return [dict(zip(head, flat.reshape(-1, len(head)).T)) for head, flat in headed]
+
+
+class Errors(Answer):
+    """The sizes that a verdict bounds, and that a run reaches.
+
+    Attributes:
+        reason: Why the answer is no, and what would help. None if it is yes.
+        error: |x − x_d|, for each state.
+        filtered_error: |r|, for each chain.
+        max_input: |u|, for each input.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.reason: str | None = self.summary["reason"]
+        self.error: Array = np.array(self.summary["error"], float)
+        self.filtered_error: Array = np.array(self.summary["filtered_error"], float)
+        self.max_input: Array = np.array(self.summary["max_input"], float)
+
+    def __bool__(self) -> bool:
+        return self.reason is None
+
+
+class Verdict(Errors):
+    """Whether a task is certified. It is true if so. Unproven bounds are infinite.
+
+    Attributes:
+        certified: Whether bounds were proven, and are within the task's limits.
+        gain: Each chain's gain, as given or as tuned.
+        lambda_: Each chain's λ, likewise.
+        assumptions: What the bounds rest on.
+        tube: The bound on each state's error, with a row for each slice of time.
+        tube_times: The slices' edges, so one more than the rows. Both are empty if
+            nothing was proven.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.certified: bool = self.summary["certified"]
+        self.gain: Array = np.array(self.summary["gain"], float)
+        self.lambda_: Array = np.array(self.summary["lambda"], float)
+        self.assumptions: list[str] = self.summary["assumptions"]
+        step, errors = raw[2] or (np.empty(0), np.empty(0))
+        self.tube: Array = errors.reshape(-1, len(self.error))
+        self.tube_times: Array = step * np.arange(len(self.tube) + 1)
+
+
+class Simulation(Errors):
+    """A run of the closed loop. It is false if it diverged or passed a limit.
+
+    Attributes:
+        times: A few thousand instants. The largest errors cover every step.
+        states: x, with a row for each instant.
+        errors: x − x_d, likewise.
+        inputs: u, likewise.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.times, states, errors, inputs = raw[2]
+        self.states: Array = states.reshape(-1, len(self.error))
+        self.errors: Array = errors.reshape(-1, len(self.error))
+        self.inputs: Array = inputs.reshape(-1, len(self.max_input))
+
+
+class Gaps(Answer):
+    """Where a task lacks data.
+
+    Attributes:
+        times: Instants along the reference.
+        rho: The ρ-gap at each, for `f` and `g`, or with several chains `f_I` and `g_I_J`.
+        maps: The columns that `rhogap gaps --out` writes.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.times: Array = np.array(self.summary["times_s"], float)
+        functions = self.summary["functions"]
+        self.rho: Table = {each["name"]: np.array(each["rho"], float) for each in functions}
+        [self.maps] = self._tables(raw)
+
+
+class Advice(Answer):
+    """What to record. `summary["expected"]` forecasts the bounds that it would give.
+
+    Attributes:
+        reason: Why even these rows aren't expected to certify the task, or None.
+        states: The states to visit, a row each, best first.
+        inputs: The inputs to apply there.
+        sweep: The columns that `rhogap advise --sweep` writes: a run that passes the rows.
+            None if there is no such run, or if it has over a million samples.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.reason: str | None = self.summary["reason"]
+        self.states: Array = np.array([row["state"] for row in self.summary["rows"]])
+        self.inputs: Array = np.array([row["input"] for row in self.summary["rows"]])
+        self.sweep: Table | None = next(iter(self._tables(raw)), None)

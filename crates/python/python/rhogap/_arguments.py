@@ -1,0 +1,105 @@
+"""From whatever users pass to what the native half takes."""
+
+import operator
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Path = str | os.PathLike[str]
+Texts = str | Iterable[str]
+Formulas = str | float | Iterable[Any]
+Periods = float | Iterable[float | None] | None
+
+DOUBLE = np.dtype(np.float64)
+
+
+def floats(name: str, values: ArrayLike) -> Array:
+    """An aligned array of doubles in C order. It is a copy only if it has to be."""
+    if type(values) is np.ndarray and values.dtype is DOUBLE:
+        flags = values.flags
+        if flags.c_contiguous and flags.aligned:
+            return values
+    if hasattr(values, "_mask") and np.any(values._mask):
+        raise ValueError(f"{name}: some values are masked; fill them or drop their rows")
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biufO":
+            raise ValueError(f"expected real numbers, not {array.dtype}")
+        return np.require(array, DOUBLE, ["C", "A", "E"])
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+def table(name: str, values: ArrayLike) -> Array:
+    """Rows and columns. A vector is one column."""
+    array = floats(name, values)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name}: expected rows and columns, not the shape {array.shape}")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def tables(**named: ArrayLike) -> list[Array]:
+    """Tables that must have the same number of rows."""
+    arrays = [table(name, values) for name, values in named.items()]
+    if len({len(array) for array in arrays}) > 1:
+        lengths = ", ".join(f"{name} has {len(a)}" for name, a in zip(named, arrays))
+        raise ValueError(f"the numbers of rows differ: {lengths}")
+    return arrays
+
+
+def points(name: str, values: ArrayLike, width: int) -> Array:
+    """An array whose last axis is `width` long. A vector of 1-wide points may omit it."""
+    array = floats(name, values)
+    if width == 1 and array.ndim < 2:
+        return array[..., None]
+    if array.ndim == 0 or array.shape[-1] != width:
+        raise ValueError(
+            f"{name}: the last axis must be {width} long, but the shape is {array.shape}"
+        )
+    return array
+
+
+def numbers(name: str, values: ArrayLike | None) -> list[float]:
+    """A list, from one number, several or none."""
+    if isinstance(values, float):
+        return [values]
+    return [] if values is None else floats(name, values).ravel().tolist()
+
+
+def whole(name: str, value: int, bits: int = 31) -> int:
+    number = operator.index(value)
+    if not 0 <= number < 1 << bits:
+        raise ValueError(f"{name}: expected from 0 to 2**{bits} - 1, not {number}")
+    return number
+
+
+def formulas(values: Formulas | None) -> list[str]:
+    """Row by row, from numbers and text."""
+    if values is None:
+        return []
+    entries = np.asarray(values, dtype=object).ravel()
+    return [entry if isinstance(entry, str) else repr(float(entry)) for entry in entries]
+
+
+def texts(values: Texts) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
+
+
+def periods(values: Periods) -> list[float | None]:
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) else [values]
+
+
+def paths(values: Path | Iterable[Path]) -> list[Path]:
+    return [values] if isinstance(values, str | os.PathLike) else list(values)
+
+
+def readable(path: Path) -> Path:
+    """Raises the `OSError` of a file that can't be opened."""
+    with open(os.fspath(path), "rb"):
+        return path

@@ -1,0 +1,109 @@
+"""The control law, on a fixed model or on one that it learns."""
+
+import copy
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arguments import Array, floats, numbers, whole
+from ._model import ControlAffineGP
+from ._task import Task, fields
+
+
+class Controller:
+    """The feedback-linearising law that `certify` speaks of, on the model as it is now.
+
+    Of the task, only the reference and the gains matter.
+    """
+
+    def __init__(self, model: ControlAffineGP, task: Task) -> None:
+        self._made_from = (copy.copy(model), task)
+        self._law = _native.Controller(model._model, fields(task))
+
+    def __call__(self, t: float, x: ArrayLike) -> Array:
+        """The inputs for the state `x`, at `t` seconds into the task."""
+        return self._law.input(t, floats("x", x))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._made_from
+
+
+class Update(NamedTuple):
+    """What became of a measurement, and the `reason` if it was rejected."""
+
+    outcome: Literal["kept", "redundant", "rejected"]
+    reason: str | None
+
+
+class Status(NamedTuple):
+    """An online controller, as of its last step.
+
+    Attributes:
+        need: A "row" to narrow the band, a "check" of the model, a larger "budget" of rows,
+            or "nothing".
+        guarantee: Whether the band is proven. "contradicted" means that the plant has
+            changed, a sensor has failed, or the prior is wrong.
+        bands: Each chain's band on f + g u.
+        allowances: Each chain's widest band that its tolerance allows.
+        rows: How many each chain holds.
+        measured: How many measurements were offered.
+        rejected: How many of those were rejected.
+    """
+
+    need: Literal["nothing", "budget", "check", "row"]
+    guarantee: Literal["holds", "unproven", "contradicted"]
+    bands: list[float]
+    allowances: list[float]
+    rows: list[int]
+    measured: int
+    rejected: int
+
+
+class OnlineController:
+    """A controller that asks for a measurement when its band is too wide for the tolerance.
+
+    It learns on its own copy of the model, with the hyperparameters held.
+
+    Args:
+        model: Where it starts. It may have no rows, but its g must have the plant's signs.
+        task: The reference, gains, `tolerance` and `disturbance` (by default 0). With the
+            `bound` "rkhs", the band is proven.
+        horizon: The seconds of reference ahead that rows are valued on, such as its period.
+        budget: The most rows that each chain holds.
+        deviations: The width of the band, unless it is the proven one.
+    """
+
+    def __init__(
+        self,
+        model: ControlAffineGP,
+        task: Task,
+        *,
+        horizon: float,
+        budget: int = 200,
+        deviations: float = 3.0,
+    ) -> None:
+        options = {"horizon": horizon, "budget": whole("budget", budget), "deviations": deviations}
+        self._law = _native.OnlineController(model._model, fields(task), options)
+
+    def __call__(self, t: float, x: ArrayLike) -> Array:
+        """The inputs for the state `x`, at `t` seconds into the task."""
+        return self._law.input(t, floats("x", x))
+
+    @property
+    def wants_measurement(self) -> bool:
+        """Whether to measure now, and pass that to `learn`."""
+        return self._law.wants_measurement()
+
+    def learn(self, x: ArrayLike, u: ArrayLike, y: ArrayLike) -> Update:
+        """Takes each chain's highest derivative `y`, measured at `x` with `u` acting."""
+        return Update(*self._law.learn(numbers("x", x), numbers("u", u), numbers("y", y)))
+
+    def forget(self) -> None:
+        """Drops every row and starts again from the prior, as after a change of the plant."""
+        self._law.forget()
+
+    @property
+    def status(self) -> Status:
+        """What it needs, what it can promise, and what it holds."""
+        return Status(*self._law.status())

@@ -1,0 +1,293 @@
+"""The Gaussian process, and the jobs that start from it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _arguments as take
+from . import _native
+from ._answers import Advice, Gaps, Prediction, Simulation, Verdict, decode
+from ._arguments import Formulas, Path, Periods, Texts
+from ._calls import FEW, interruptible, stoppable
+from ._task import Task, fields
+
+Strategy = Literal["variance", "rho-gap", "information", "farthest", "random"]
+
+
+class Selection(NamedTuple):
+    """The rows kept (best first, from 0), their model, its verdict, and the whole one's."""
+
+    rows: NDArray[np.intp]
+    model: ControlAffineGP
+    verdict: Verdict
+    whole: Verdict
+
+
+class ControlAffineGP:
+    """A model of chains of integrators whose highest derivatives are f(x) + g(x) u.
+
+    The state lists chain after chain, each from its position up.
+
+    Args:
+        prior_f: The prior mean of f: a number or a formula in `x1..xn`, or one per chain.
+        prior_g: The same for g: one for the diagonal of G, or the whole matrix.
+        plain: The model of Lederer et al. (2020), with no trends, floors or refusals.
+        hyperparameters: The plain model with these values, in the form that the property
+            of this name has.
+        kernel: How smooth f and g are.
+        period: For each position, or each state, its period or None.
+        seed: Fixes the search's starting points.
+    """
+
+    def __init__(
+        self,
+        prior_f: Formulas | None = None,
+        prior_g: Formulas | None = None,
+        plain: bool = False,
+        hyperparameters: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+        *,
+        kernel: Literal["se", "matern32", "matern52"] = "se",
+        period: Periods = None,
+        seed: int = 0,
+    ) -> None:
+        given = None
+        if hyperparameters is not None:
+            one = isinstance(hyperparameters, Mapping)
+            chains = [hyperparameters] if one else hyperparameters
+            given = json.dumps(
+                chains, default=lambda array: take.floats("hyperparameters", array).tolist()
+            )
+        self._choices = {
+            "prior_f": take.formulas(prior_f),
+            "prior_g": take.formulas(prior_g),
+            "plain": bool(plain),
+            "hyperparameters": given,
+            "kernel": kernel,
+            "period": take.periods(period),
+            "seed": take.whole("seed", seed, 64),
+        }
+        self._fitted: _native.Model | None = None
+
+    def fit(self, x: ArrayLike, u: ArrayLike, y: ArrayLike) -> ControlAffineGP:
+        """Fits rows of states, inputs and each chain's highest derivative, in the order recorded.
+
+        Raises `RefusedError` if they can't support a model.
+        """
+        rows = tuple(take.tables(x=x, u=u, y=y))
+        self._fitted = stoppable(lambda stop: _native.Model.fit_rows(rows, self._choices, stop))
+        return self
+
+    def fit_log(
+        self,
+        position: ArrayLike,
+        input: ArrayLike,
+        *,
+        time: ArrayLike | None = None,
+        dt: float | None = None,
+        order: int = 2,
+        cutoff: float | None = None,
+        input_delay: float | None = None,
+    ) -> ControlAffineGP:
+        """Fits a raw log, with a column for each position and each input.
+
+        Give the `time` of each row in seconds, or the step `dt`. Times may have gaps and
+        start again, so runs can be stacked. The input drives the derivative `order`. The
+        filter's `cutoff` in Hz and the `input_delay` in seconds are found from the data.
+        """
+        stamps = {} if time is None else {"time": time}
+        columns = take.tables(position=position, input=input, **stamps)
+        log = (columns[0].T, columns[1].T, columns[2] if stamps else None, dt)
+        filtering = (take.whole("order", order), cutoff, input_delay)
+        self._fitted = stoppable(
+            lambda stop: _native.Model.fit_log(log, filtering, self._choices, stop)
+        )
+        return self
+
+    def fit_log_files(
+        self,
+        paths: Path | Iterable[Path],
+        *,
+        position: Texts,
+        input: Texts,
+        time: str | None = None,
+        dt: float | None = None,
+        order: int = 2,
+        cutoff: float | None = None,
+        input_delay: float | None = None,
+    ) -> ControlAffineGP:
+        """`fit_log` on the named columns of CSV, NPY, NPZ or MAT files, one per run."""
+        if time is not None and dt is not None:
+            raise ValueError("time: give either `time` or `dt`")
+        files, columns = take.paths(paths), (take.texts(position), take.texts(input), time, dt)
+        filtering = (take.whole("order", order), cutoff, input_delay)
+        self._fitted = stoppable(
+            lambda stop: _native.Model.fit_log_files(files, columns, filtering, self._choices, stop)
+        )
+        return self
+
+    def fit_table_files(
+        self, paths: Path | Iterable[Path], *, state: Texts, input: Texts, target: Texts
+    ) -> ControlAffineGP:
+        """`fit` on the named columns of CSV, NPY, NPZ or MAT files."""
+        files, names = take.paths(paths), tuple(map(take.texts, (state, input, target)))
+        self._fitted = stoppable(
+            lambda stop: _native.Model.fit_table_files(files, names, self._choices, stop)
+        )
+        return self
+
+    @classmethod
+    def load(cls, path: Path) -> ControlAffineGP:
+        """Reads a model file. Fitting the result again starts from the default arguments."""
+        return cls()._with(interruptible(lambda: _native.Model.load(take.readable(path))))
+
+    def save(self, path: Path) -> None:
+        """Writes the command's model file. If that fails, any old file stays whole."""
+        self._model.save(path)
+
+    def report(self, path: Path) -> None:
+        """Writes an HTML page on the model alone."""
+        interruptible(lambda: self._model.report(path))
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What `rhogap fit --json` prints."""
+        return decode(self._model.describe()[0])
+
+    @property
+    def hyperparameters(self) -> Any:
+        """A dict with `f`, `g` and `noise_sd`, or with several chains a list of them."""
+        chains = [chain["hyperparameters"] for chain in self.summary["chains"]]
+        return chains[0] if len(chains) == 1 else chains
+
+    @property
+    def log_marginal_likelihood(self) -> float:
+        """log p(y), summed over the chains."""
+        return self._model.log_marginal_likelihood()
+
+    @property
+    def rows(self) -> int:
+        """How many rows the model holds."""
+        return len(self._model)
+
+    def predict(self, points: ArrayLike) -> Prediction:
+        """The posterior at one state, or at an array whose last axis holds the states."""
+        model = self._model
+        at = take.points("points", points, model.shape[1])
+        found = model.predict(at) if at.size < FEW else interruptible(lambda: model.predict(at))
+        # The class's own constructor would add a tenth to the time of one point.
+        return tuple.__new__(Prediction, found)
+
+    def add(self, x: ArrayLike, u: ArrayLike, y: ArrayLike) -> None:
+        """Conditions on one more row, with the hyperparameters held."""
+        self._model.add(take.numbers("x", x), take.numbers("u", u), take.numbers("y", y))
+
+    def remove(self, row: int) -> None:
+        """Forgets a row, counted from 0. Later rows move up."""
+        self._model.remove(take.whole("row", row))
+
+    def certify(self, task: Task, *, report: Path | None = None) -> Verdict:
+        """Proves how closely the controller will track. The answer no is a verdict too.
+
+        Here and in the other jobs, `report` is where to write an HTML page.
+        """
+        job = (self._model, fields(task), False, report)
+        return Verdict(stoppable(lambda stop: _native.certify(*job, stop)))
+
+    def tune(self, task: Task, *, report: Path | None = None) -> Verdict:
+        """The verdict for the lowest gains that certify the task's tolerance.
+
+        The task's `gain` is ignored, and its `lambda_` is kept if it has one.
+        """
+        job = (self._model, fields(task), True, report)
+        return Verdict(stoppable(lambda stop: _native.certify(*job, stop)))
+
+    def simulate(
+        self,
+        task: Task,
+        *,
+        f: Formulas,
+        g: Formulas,
+        step: float | None = None,
+        report: Path | None = None,
+    ) -> Simulation:
+        """Runs the controller on a plant, given in the form of the prior means.
+
+        The task's `initial_error` and `state_error` are constant offsets, and its
+        `disturbance` pushes away from the reference. `step` is the longest integration step.
+        """
+        job = (self._model, fields(task), (take.formulas(f), take.formulas(g)), step, report)
+        return Simulation(stoppable(lambda stop: _native.simulate(*job, stop)))
+
+    def gaps(
+        self,
+        task: Task,
+        *,
+        neighbours: int = 1,
+        window: float = 0.1,
+        at: float | None = None,
+        axes: tuple[int, int] | None = None,
+        report: Path | None = None,
+    ) -> Gaps:
+        """The ρ-gaps of f and g, along the reference and as maps.
+
+        A ball must hold `neighbours` rows, and the share `window` of the rows counts. The
+        maps are `at` a time, over two states that are counted from 1, as in `x1..xn`.
+        """
+        pair = None if axes is None else [take.whole("axes", axis) for axis in axes]
+        options = (take.whole("neighbours", neighbours), window, at, pair)
+        return Gaps(interruptible(lambda: _native.gaps(self._model, fields(task), options, report)))
+
+    def advise(
+        self,
+        task: Task,
+        *,
+        rows: int | None = None,
+        strategy: Strategy = "variance",
+        reach: ArrayLike | None = None,
+        bandwidth: float | None = None,
+        report: Path | None = None,
+    ) -> Advice:
+        """Says what to record within the task's `input_limit`, as `rhogap advise` does.
+
+        `reach` is how far from the reference each state may be sent, and `bandwidth` the
+        dither's highest frequency in Hz.
+        """
+        count = None if rows is None else take.whole("rows", rows)
+        options = (strategy, count, take.numbers("reach", reach), bandwidth)
+        job = (self._model, fields(task), options, report)
+        return Advice(stoppable(lambda stop: _native.advise(*job, stop)))
+
+    def select(self, task: Task, rows: int, *, strategy: Strategy = "variance") -> Selection:
+        """Keeps the `rows` rows that serve the task best, and certifies it on them."""
+        job = (self._model, fields(task), take.whole("rows", rows), strategy)
+        kept, model, verdict, whole = stoppable(lambda stop: _native.select(*job, stop))
+        return Selection(np.array(kept), self._with(model), Verdict(verdict), Verdict(whole))
+
+    @property
+    def _model(self) -> _native.Model:
+        if self._fitted is None:
+            raise ValueError("the model has no data yet: fit it first")
+        return self._fitted
+
+    def _with(self, model: _native.Model | None) -> ControlAffineGP:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _fitted=model)
+        return other
+
+    def __copy__(self) -> ControlAffineGP:
+        return self._with(None if self._fitted is None else self._fitted.copy())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self), _fitted=None if self._fitted is None else self._fitted.to_json())
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        stored = state["_fitted"]
+        vars(self).update(state, _fitted=stored and _native.Model.from_json(stored))
+
+    def __repr__(self) -> str:
+        return "ControlAffineGP()" if self._fitted is None else self._fitted.describe()[1]

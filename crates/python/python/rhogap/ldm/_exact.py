@@ -1,0 +1,166 @@
+"""Exact LDMs: of a finite system, and of a continuous one on a grid."""
+
+from __future__ import annotations
+
+import json
+import pathlib
+from collections.abc import Iterable
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _arguments as take
+from .. import _native
+from .._arguments import Array, Formulas, Path
+from .._calls import interruptible
+from ._filter import SafetyFilter
+
+
+def solve(energy: ArrayLike, successor: ArrayLike, *, discount: float = 1.0) -> Array:
+    """The maximal LDM of a finite system: G(s, a) = max{E(s, a), γ min_a′ G(s′, a′)}.
+
+    Both arrays have a row per state and a column per action. A successor of −1 leaves the
+    grid. A third axis of `successor` lists several, of which the worst counts.
+    """
+    energies, following = take.floats("energy", energy), np.asarray(successor)
+    if energies.ndim != 2 or following.ndim > 3 or following.shape[:2] != energies.shape:
+        raise ValueError(
+            "energy and successor must both be [states, actions], "
+            f"not {energies.shape} and {following.shape}"
+        )
+    if following.dtype not in (np.int32, np.int64):
+        exact = take.floats("successor", successor)
+        if not np.all((exact == np.round(exact)) & (np.abs(exact) < 2**31)):
+            raise ValueError("successor: expected the numbers of states, or -1")
+        following = exact.astype(np.int32)
+    branches = following.shape[2] if following.ndim == 3 else 1
+    job = (energies, np.require(following, requirements=["C", "A"]), branches, discount)
+    return interruptible(lambda: _native.solve_graph(*job), energies.size).reshape(energies.shape)
+
+
+class Axis(NamedTuple):
+    """The range of a state or an action, in `number` cells.
+
+    On a "periodic" axis, `hi` is `lo` again. An action may have single "levels" in place
+    of cells.
+    """
+
+    lo: float
+    hi: float
+    number: int
+    kind: Literal["cells", "periodic", "levels"] = "cells"
+
+
+class Mixture:
+    """A density of Gaussians over pairs, each of which is a state followed by an action."""
+
+    def __init__(self, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike) -> None:
+        """Each argument has an entry per Gaussian."""
+        shares, centres = take.tables(weights=weights, means=means)
+        spreads, self._width = take.floats("covariances", covariances), centres.shape[1]
+        if shares.shape[1] != 1 or spreads.shape != (*centres.shape, self._width):
+            raise ValueError("give each Gaussian a weight, a mean and a square covariance")
+        parts = zip(shares.ravel().tolist(), centres.tolist(), spreads)
+        self._json = json.dumps(
+            [{"weight": w, "mean": m, "covariance": c.ravel().tolist()} for w, m, c in parts],
+            allow_nan=False,
+        )
+        # Refuses a bad covariance now, and not at first use.
+        self.energy(centres)
+
+    @classmethod
+    def fit(cls, pairs: ArrayLike, components: int = 16, *, seed: int = 0) -> Mixture:
+        """Fits rows of pairs by expectation-maximisation."""
+        rows = take.table("pairs", pairs)
+        job = (rows, take.whole("components", components), take.whole("seed", seed, 64))
+        mixture = object.__new__(cls)
+        mixture._json = interruptible(lambda: _native.fit_mixture(*job))
+        mixture._width = rows.shape[1]
+        return mixture
+
+    def energy(self, pairs: ArrayLike) -> Array:
+        """−log P, for an array whose last axis holds the pairs."""
+        at = take.points("pairs", pairs, self._width)
+        energies = interruptible(lambda: _native.mixture_energies(self._json, at), at.size)
+        return energies.reshape(at.shape[:-1])
+
+
+class GridLDM:
+    """An LDM whose guarantee holds for a continuous system, at its sampling instants.
+
+    If G(s, a) ≤ c, then E(s, a) ≤ c, and every successor has an action with G ≤ c.
+
+    Args:
+        states: An axis for each state. Leaving the grid counts as leaving the data.
+        actions: An axis for each action.
+        density: The data's density.
+        step: Each next state, as a formula in `x1`, `x2`, …: the states, then the actions.
+        threshold: The energy c at which the solution is to be tightest.
+        disturbance: The most that one step adds to each state.
+        depth: How often cells at the edge of the admitted set may be halved.
+    """
+
+    def __init__(
+        self,
+        states: Iterable[Axis],
+        actions: Iterable[Axis],
+        density: Mixture,
+        step: Formulas,
+        *,
+        threshold: float,
+        disturbance: ArrayLike = 0.0,
+        depth: int = 2,
+    ) -> None:
+        grid = tuple(
+            [(a.lo, a.hi, take.whole("number", a.number), a.kind) for a in axes]
+            for axes in (states, actions)
+        )
+        system = (
+            grid,
+            density._json,
+            take.formulas(step),
+            take.numbers("disturbance", disturbance),
+        )
+        self._solved = interruptible(
+            lambda: _native.GridLdm(*system, threshold, take.whole("depth", depth))
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> GridLDM:
+        """Reads what `save`, or the `ldm` crate, wrote."""
+        ldm = object.__new__(cls)
+        ldm._solved = interruptible(lambda: _native.GridLdm.load(path))
+        return ldm
+
+    def save(self, path: Path) -> None:
+        """Writes the solution. If that fails, any old file stays whole."""
+        self._solved.save(path)
+
+    def value(self, state: ArrayLike, action: ArrayLike | None = None) -> float:
+        """G at one pair or, with no action, the least G in one state. Off the grid it is ∞."""
+        taken = None if action is None else take.floats("action", action)
+        return self._solved.value(take.floats("state", state), taken)
+
+    def admitted_volume(self, threshold: float) -> float:
+        """The volume of the states that have an action with G within the `threshold`."""
+        return self._solved.admitted_volume(threshold)
+
+    def filter(self, threshold: float) -> SafetyFilter:
+        """A filter that takes the nearest action with G within the `threshold`.
+
+        After any step that isn't a fallback, no later step is one.
+        """
+        self._solved.check(threshold)
+        return SafetyFilter(self, threshold)
+
+    def __getstate__(self) -> bytes:
+        with TemporaryDirectory() as folder:
+            self.save(path := pathlib.Path(folder, "ldm"))
+            return path.read_bytes()
+
+    def __setstate__(self, state: bytes) -> None:
+        with TemporaryDirectory() as folder:
+            (path := pathlib.Path(folder, "ldm")).write_bytes(state)
+            self._solved = _native.GridLdm.load(path)

@@ -1,0 +1,147 @@
+//! What every call needs: exceptions, the GIL's release, and a way to be stopped.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard};
+
+use numpy::{AsSliceError, PyReadonlyArrayDyn};
+use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+use rhogap::Error;
+
+pyo3::create_exception!(
+    rhogap,
+    RefusedError,
+    PyValueError,
+    "The data is well formed, but can't support a model. The message says what would help."
+);
+
+/// An aligned array in C order. The Python half converts any other.
+pub(crate) type Floats<'py> = PyReadonlyArrayDyn<'py, f64>;
+
+pub(crate) type Outcome<T> = Result<T, Failure>;
+
+/// The exception for any of the libraries' errors.
+pub(crate) struct Failure(PyErr);
+
+impl Failure {
+    pub(crate) fn value(message: impl ToString) -> Self {
+        Self(PyValueError::new_err(message.to_string()))
+    }
+
+    /// For a file that Python has just opened, so that any fault is in its contents.
+    pub(crate) fn contents(error: Error) -> Self {
+        if matches!(error, Error::File { .. }) { Self::value(error) } else { error.into() }
+    }
+
+    fn io(path: &Path, cause: &io::Error) -> Self {
+        Self(io::Error::new(cause.kind(), format!("{}: {cause}", path.display())).into())
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match &error {
+            Error::Refused(_) => Self(RefusedError::new_err(error.to_string())),
+            Error::File { .. } => Self(PyOSError::new_err(error.to_string())),
+            Error::Read(logs::ReadError::Io { path, cause })
+            | Error::Ldm(ldm::Error::Io { path, source: cause }) => Self::io(path, cause),
+            Error::Setting { name: "reference_file", problem } => {
+                Self::value(format!("reference: {problem}"))
+            }
+            _ => Self::value(error),
+        }
+    }
+}
+
+macro_rules! convert {
+    ($($source:ty => $convert:expr),* $(,)?) => {$(
+        impl From<$source> for Failure {
+            fn from(error: $source) -> Self {
+                $convert(error)
+            }
+        }
+    )*};
+}
+
+convert! {
+    PyErr => Self,
+    AsSliceError => Self::value,
+    fill_distance::Error => Self::value,
+    serde_json::Error => Self::value,
+    gp_core::GpError => |error| Error::from(error).into(),
+    flc_controller::ControlError => |error| Error::from(error).into(),
+    ldm::Error => |error| Error::Ldm(error).into(),
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}
+
+/// Set on Ctrl-C, and seen by work that reports its progress.
+#[pyclass(frozen)]
+#[derive(Default)]
+pub(crate) struct Stop(AtomicBool);
+
+#[pymethods]
+impl Stop {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Stop {
+    pub(crate) fn progress(&self) -> impl Fn(f64) -> ControlFlow<()> + Sync {
+        |_| match self.0.load(Ordering::Relaxed) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    }
+}
+
+static FORKED: AtomicBool = AtomicBool::new(false);
+
+/// A forked process has rayon's global pool without its threads, and would wait on it for ever.
+#[pyfunction]
+pub(crate) fn after_fork() {
+    FORKED.store(true, Ordering::Relaxed);
+}
+
+/// Runs work that may be long, or use threads, without the GIL.
+pub(crate) fn released<T: Send>(
+    py: Python,
+    work: impl FnOnce() -> Outcome<T> + Send,
+) -> Outcome<T> {
+    py.detach(|| {
+        guarded(|| {
+            if !FORKED.load(Ordering::Relaxed) {
+                return work();
+            }
+            let pool = rayon::ThreadPoolBuilder::new().build();
+            pool.map_err(|cause| PyOSError::new_err(cause.to_string()))?.install(work)
+        })
+    })
+}
+
+/// Turns a panic into a `RuntimeError`, since `except Exception` misses PyO3's own.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(bug()))
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Outcome<MutexGuard<'_, T>> {
+    mutex.lock().map_err(|_| bug())
+}
+
+fn bug() -> Failure {
+    Failure(PyRuntimeError::new_err("a bug in rhogap: standard error has the details"))
+}

@@ -1,0 +1,30 @@
+//! The control law.
+
+use std::sync::Mutex;
+
+use numpy::PyArray1;
+use pyo3::prelude::*;
+
+use crate::call::{Floats, Outcome, guarded, lock};
+use crate::model::Model;
+use crate::settings::Task;
+
+#[pyclass(frozen)]
+pub(crate) struct Controller(Mutex<flc_controller::Controller<flc_controller::Model>>);
+
+#[pymethods]
+impl Controller {
+    #[new]
+    fn new(py: Python, model: &Model, task: Task) -> Outcome<Self> {
+        model.with(py, |fit| {
+            let tracking = fit.tracking(&task.settings()?)?;
+            Ok(Self(Mutex::new(flc_controller::Controller::new(fit.model()?, tracking)?)))
+        })
+    }
+
+    /// It keeps the GIL, since taking that back could cost a control loop milliseconds.
+    fn input<'py>(&self, py: Python<'py>, t: f64, x: Floats) -> Outcome<Bound<'py, PyArray1<f64>>> {
+        let input = guarded(|| Ok(lock(&self.0)?.input(t, x.as_slice()?)?.to_vec()))?;
+        Ok(PyArray1::from_vec(py, input))
+    }
+}

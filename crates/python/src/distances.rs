@@ -1,0 +1,46 @@
+//! Fill distances.
+
+use fill_distance::{KdTree, Metric};
+use numpy::PyArray1;
+use pyo3::prelude::*;
+
+use crate::call::{Floats, Outcome, released};
+
+/// Each axis's scale, and its period if it has one.
+type Axes = (Vec<f64>, Vec<Option<f64>>);
+
+fn tree(points: &[f64], (scales, periods): Axes) -> Outcome<KdTree> {
+    let mut metric = Metric::scaled(&scales)?;
+    for (axis, period) in periods.into_iter().enumerate() {
+        if let Some(period) = period {
+            metric = metric.with_period(axis, period)?;
+        }
+    }
+    Ok(KdTree::new(points, metric)?)
+}
+
+#[pyfunction]
+pub(crate) fn fill_distances<'py>(
+    py: Python<'py>,
+    points: Floats,
+    queries: Floats,
+    m: usize,
+    metric: Axes,
+) -> Outcome<Bound<'py, PyArray1<f64>>> {
+    let (points, queries) = (points.as_slice()?, queries.as_slice()?);
+    let distances = released(py, || Ok(tree(points, metric)?.fill_distances(queries, m)?))?;
+    Ok(PyArray1::from_vec(py, distances))
+}
+
+#[pyfunction]
+pub(crate) fn fill_distances_on_grid<'py>(
+    py: Python<'py>,
+    points: Floats,
+    axes: Vec<Vec<f64>>,
+    m: usize,
+    metric: Axes,
+) -> Outcome<Bound<'py, PyArray1<f64>>> {
+    let points = points.as_slice()?;
+    let distances = released(py, || Ok(tree(points, metric)?.fill_distances_on_grid(&axes, m)?))?;
+    Ok(PyArray1::from_vec(py, distances))
+}

@@ -1,0 +1,157 @@
+//! The jobs that take a model and a task. Each answer is plain data, so that it pickles.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use numpy::PyArray1;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use rhogap::{
+    AdviceOptions, Columns, Error, FormulaPlant, GapOptions, GapSettings, Report, Verdict,
+};
+use serde_json::Value;
+
+use crate::call::{Outcome, Stop};
+use crate::model::Model;
+use crate::settings::{Task, strategy};
+
+/// The command's JSON, its text, and arrays.
+pub(crate) struct Answer(String, String, Vec<Vec<f64>>);
+
+impl Answer {
+    pub(crate) fn new(summary: &Value, text: impl Display, arrays: Vec<Vec<f64>>) -> Self {
+        Self(summary.to_string(), text.to_string(), arrays)
+    }
+
+    /// Its arrays are the tube's step and errors, if there are bounds.
+    fn of_verdict(verdict: &Verdict) -> Self {
+        let tube = verdict.bounds().map(|bounds| &bounds.tube);
+        let arrays = tube.map(|tube| vec![vec![tube.step], tube.errors.clone()]);
+        Self::new(&verdict.summary(), verdict, arrays.unwrap_or_default())
+    }
+
+    /// The columns' names go in the JSON, under `tables`.
+    fn with_tables(mut summary: Value, text: impl Display, tables: Vec<Columns>) -> Self {
+        let (names, arrays): (Vec<_>, _) = tables.into_iter().unzip();
+        summary["tables"] = names.into();
+        Self::new(&summary, text, arrays)
+    }
+}
+
+impl<'py> IntoPyObject<'py> for Answer {
+    type Target = PyTuple;
+    type Output = Bound<'py, PyTuple>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let arrays: Vec<_> =
+            self.2.into_iter().map(|array| PyArray1::from_vec(py, array)).collect();
+        (self.0, self.1, arrays).into_pyobject(py)
+    }
+}
+
+/// The page is made only if it was asked for.
+pub(crate) fn write(
+    report: Option<PathBuf>,
+    page: impl FnOnce() -> Result<Report, Error>,
+) -> Result<(), Error> {
+    report.map_or(Ok(()), |path| page()?.save(path))
+}
+
+#[pyfunction]
+pub(crate) fn certify(
+    py: Python,
+    model: &Model,
+    task: Task,
+    tune: bool,
+    report: Option<PathBuf>,
+    stop: &Stop,
+) -> Outcome<Answer> {
+    model.with(py, |fit| {
+        let (task, progress) = (task.settings()?, stop.progress());
+        let verdict =
+            if tune { fit.tune(&task, &progress) } else { fit.certify(&task, &progress) }?;
+        write(report, || Report::of_verdict(fit, &verdict, None))?;
+        Ok(Answer::of_verdict(&verdict))
+    })
+}
+
+/// Its arrays are the times, states, errors and inputs.
+#[pyfunction]
+pub(crate) fn simulate(
+    py: Python,
+    model: &Model,
+    task: Task,
+    plant: (Vec<String>, Vec<String>),
+    step: Option<f64>,
+    report: Option<PathBuf>,
+    stop: &Stop,
+) -> Outcome<Answer> {
+    model.with(py, |fit| {
+        let task = task.settings()?;
+        let simulation = fit.simulate(&FormulaPlant::new(fit, &plant.0, &plant.1)?, &task, step)?;
+        let run = &simulation.trajectory;
+        write(report, || {
+            Report::of_verdict(fit, &fit.certify(&task, &stop.progress())?, Some(run))
+        })?;
+        let series = [&run.times, &run.states, &run.errors, &run.inputs].map(Vec::clone);
+        Ok(Answer::new(&simulation.summary(), &simulation, series.into()))
+    })
+}
+
+/// The `options` are the neighbours, the window, and the maps' time and axes.
+#[pyfunction]
+pub(crate) fn gaps(
+    py: Python,
+    model: &Model,
+    task: Task,
+    options: (usize, f64, Option<f64>, Option<[usize; 2]>),
+    report: Option<PathBuf>,
+) -> Outcome<Answer> {
+    let (neighbours, window, at, axes) = options;
+    let definition = GapSettings { neighbours, window, ..GapSettings::default() };
+    model.with(py, |fit| {
+        let gaps = fit.gaps(&task.settings()?, &GapOptions { definition, at, axes })?;
+        write(report, || Ok(Report::of_gaps(fit, &gaps)))?;
+        Ok(Answer::with_tables(gaps.summary(), &gaps, vec![gaps.map_table()]))
+    })
+}
+
+/// The `options` are the strategy, rows, reach and bandwidth.
+#[pyfunction]
+pub(crate) fn advise(
+    py: Python,
+    model: &Model,
+    task: Task,
+    options: (String, Option<usize>, Vec<f64>, Option<f64>),
+    report: Option<PathBuf>,
+    stop: &Stop,
+) -> Outcome<Answer> {
+    let (name, rows, reach, bandwidth) = options;
+    let options = AdviceOptions { strategy: strategy(&name)?, rows, reach, bandwidth };
+    model.with(py, |fit| {
+        let advice = fit.advise(&task.settings()?, &options, &stop.progress())?;
+        write(report, || Report::of_advice(fit, &advice))?;
+        // A sweep that is too long for a table still has its formulas.
+        let tables = advice.sweep_table().ok().flatten().into_iter().collect();
+        Ok(Answer::with_tables(advice.summary(), &advice, tables))
+    })
+}
+
+/// The rows kept, the smaller model, its verdict, and the whole model's.
+#[pyfunction]
+pub(crate) fn select(
+    py: Python,
+    model: &Model,
+    task: Task,
+    rows: usize,
+    strategy_name: &str,
+    stop: &Stop,
+) -> Outcome<(Vec<usize>, Model, Answer, Answer)> {
+    model.with(py, |fit| {
+        let kept =
+            fit.select(&task.settings()?, rows, strategy(strategy_name)?, &stop.progress())?;
+        let [verdict, whole] = [&kept.verdict, &kept.whole].map(Answer::of_verdict);
+        Ok((kept.rows, kept.fit.into(), verdict, whole))
+    })
+}
