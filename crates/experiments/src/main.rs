@@ -2,7 +2,17 @@
 
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command reports by printing")]
 
+mod advice;
+mod arm;
+mod coverage;
+mod ldm_control;
+mod ldm_gp;
+mod ldm_linear;
+mod online;
 mod output;
+mod rho_gap;
+mod paper;
+mod trial;
 
 use std::path::PathBuf;
 use std::time::Instant;
@@ -19,6 +29,16 @@ type Experiment = fn(output: &Output, quick: bool) -> Result<()>;
 /// One line for each module: `("name", module::run),`.
 #[rustfmt::skip]
 const EXPERIMENTS: &[(&str, Experiment)] = &[
+    ("rho-gap", rho_gap::run),
+    ("advice", advice::run),
+    ("coverage", coverage::run),
+    ("arm", arm::run),
+    ("ldm-linear", ldm_linear::run),
+    ("ldm-control", ldm_control::run),
+    #[cfg(feature = "hopper")]
+    ("hopper-pilot", ldm_control::find_pilot),
+    ("ldm-gp", ldm_gp::run),
+    ("online", online::run),
 ];
 
 /// Regenerates the figures as SVG and PNG, and their numbers as CSV.

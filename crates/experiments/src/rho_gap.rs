@@ -12,16 +12,14 @@ use flc_controller::{
     Tracking, Trajectory, certify, simulate,
 };
 use formulas::TimeFormula;
-use gp_core::{FitOptions, Rows, fit, unobserved};
-use numerics::Constant;
+use gp_core::unobserved;
 use plants::PaperPlant;
 use rayon::prelude::*;
-use uniform_bounds::{Lipschitz, SeparateBands};
+use uniform_bounds::SeparateBands;
 
 use crate::output::Output;
+use crate::paper::{self, DISC};
 
-/// X is the disc of this radius.
-const DISC: f64 = 2.5;
 const DURATION: f64 = 30.0;
 /// Instants in one period of the reference.
 const INSTANTS: usize = 629;
@@ -82,31 +80,17 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
     output.figure("rho-gap-snapshots", &figure::snapshots(&study, &maps))
 }
 
-/// A grid over X, with its edge.
-fn disc() -> Vec<f64> {
-    let square = (0..31 * 31).map(|k| [k / 31, k % 31].map(|i| DISC * f64::from(i - 15) / 15.0));
-    let edge =
-        (0..120).map(|k| f64::from(k) * TAU / 120.0).map(|a| [DISC * a.cos(), DISC * a.sin()]);
-    square.filter(|[a, b]| a.hypot(*b) < DISC).chain(edge).flatten().collect()
-}
-
 impl Draw {
     fn new(seed: u64) -> Result<Self> {
-        let table = PaperPlant::training_data(seed);
-        let means =
-            vec![Arc::new(Constant(0.0)) as _, Arc::new(Constant(PaperPlant::PRIOR_G)) as _];
-        let options = FitOptions { plain: true, means, ..FitOptions::default() };
-        let posterior = fit(Rows::new(2, 1, table.x, table.u, table.y)?, &options, &unobserved)?;
-        // Twice the steepest slopes of the true f and g.
-        let constants = Lipschitz::estimate(&posterior, &disc(), &[2.0 * 0.25f64.hypot(1.0), 5.0])?;
-        let bands = SeparateBands::new(&posterior, 2.0 * DISC, 1e-4, 0.01, &constants)?;
-        Ok(Self { model: Model::new(vec![posterior])?, bands })
+        let model = paper::model(seed)?;
+        Ok(Self { bands: paper::bands(&model)?, model })
     }
 
     /// η, the largest α on X and on the reference, the largest radius there, and the certificate's.
     fn condition(&self, task: &Task) -> Result<[f64; 5]> {
         let theorem = TheoremTwo::new(&self.model, &task.tracking, &self.bands)?;
-        let on_disc = theorem.at(0.0, &disc())?.iter().map(|at| at.alpha).fold(0.0, f64::max);
+        let on_disc =
+            theorem.at(0.0, &paper::disc())?.iter().map(|at| at.alpha).fold(0.0, f64::max);
         let (mut alpha, mut radius) = (0.0f64, 0.0f64);
         for t in (0..INSTANTS).map(|k| TAU * k as f64 / (INSTANTS - 1) as f64) {
             let here = theorem.at(t, &task.tracking.state(2, t))?[0];

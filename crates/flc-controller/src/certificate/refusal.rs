@@ -191,7 +191,11 @@ impl fmt::Display for Cause {
                 )?;
                 match remedy {
                     Some(Sampling::Sampled { rate, delay }) => {
-                        write!(f, " A rate of {rate} Hz with a delay of {delay} s would certify.")
+                        write!(
+                            f,
+                            " A rate of {rate} Hz with a delay of {} s would certify.",
+                            brief(*delay)
+                        )
                     }
                     _ => write!(f, " Sample faster, shorten the delay or lower the gains."),
                 }

@@ -1,6 +1,10 @@
 //! The command, run as a user runs it.
 
+mod advice;
+mod chains;
 mod jobs;
+mod ldm;
+mod manual;
 mod measured;
 mod misuse;
 

@@ -1,0 +1,42 @@
+//! A two-link arm: from a raw log of two angles and two torques to a certified controller.
+
+#![expect(clippy::print_stdout, reason = "an example reports by printing")]
+
+use plants::{Hardware, Multisine, Recorder, TwoLinkArm};
+use rhogap::{
+    Clock, Controller, Data, Fit, FitSettings, LogOptions, Reference, Run, TaskSettings, unobserved,
+};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    // On hardware, `Data::read_logs` takes the place of this simulated run.
+    let shake = [Multisine::new(2.0, 0.1..3.0, 0), Multisine::new(1.0, 0.1..3.0, 1)];
+    let torques =
+        |t: f64, _: &[f64], u: &mut [f64]| u.copy_from_slice(&[shake[0].at(t), shake[1].at(t)]);
+    let encoders = Hardware { resolution: 4e-4, ..Hardware::default() };
+    let log = Recorder::new(3000, 0.01).log(&TwoLinkArm::default(), torques, encoders)?;
+    let run = Run {
+        name: "arm".into(),
+        clock: Clock::Stamps(log.time),
+        positions: log.positions,
+        inputs: log.inputs,
+    };
+
+    let fit = Fit::new(
+        &Data::from_runs(&[run], &LogOptions::default())?,
+        &FitSettings::default(),
+        &unobserved,
+    )?;
+    let task = TaskSettings {
+        duration: Some(4.0),
+        gain: vec![30.0],
+        lambda: vec![15.0],
+        rate: Some(1000.0),
+        ..TaskSettings::new(Reference::Formulas(vec!["0.4*sin(2*t)".into(), "0.5*cos(2*t)".into()]))
+    };
+    let verdict = fit.certify(&task, &unobserved)?;
+    println!("{verdict}");
+
+    let mut controller = Controller::new(fit.model()?, verdict.task().tracking.clone())?;
+    println!("The first torques are {:.3?}.", controller.input(0.0, &[0.0, 0.8, 0.5, 0.0])?);
+    Ok(())
+}
