@@ -5,6 +5,7 @@ mod control;
 mod fill;
 mod gp;
 mod ldm;
+mod learned;
 mod million;
 mod sizes;
 
@@ -28,5 +29,6 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("control", control::run),
     ("fill", fill::run),
     ("ldm-exact", ldm::run),
+    ("ldm-learned", learned::run),
     ("certify", certify::run),
 ];
