@@ -13,6 +13,9 @@ use crate::call::{Failure, Floats, Outcome, Stop, lock, released};
 use crate::prediction::Fields;
 use crate::settings::{Choices, Filtering};
 
+/// Up to this many are predicted one by one. A batch may cost a pass over the rows, to refine it.
+const FEW_POINTS: usize = 16;
+
 /// Each job works on the fit as it was when the job began, so another thread may add rows meanwhile.
 #[pyclass(frozen)]
 pub(crate) struct Model {
@@ -159,11 +162,12 @@ impl Model {
         let ((chains, states, inputs), values) = (self.shape, points.as_slice()?);
         let fields = self.with(py, |fit| {
             let mut fields = Fields::new(chains, inputs, values.len() / states);
-            if values.len() == states {
-                for (posterior, workspace) in
-                    fit.posteriors().iter().zip(&mut *lock(&self.workspaces)?)
-                {
-                    fields.push(posterior.predict_into(values, workspace)?);
+            if values.len() <= FEW_POINTS * states {
+                let mut workspaces = lock(&self.workspaces)?;
+                for point in values.chunks(states) {
+                    for (posterior, workspace) in fit.posteriors().iter().zip(&mut *workspaces) {
+                        fields.push(posterior.predict_into(point, workspace)?);
+                    }
                 }
             } else {
                 let all = fit.posteriors().iter().map(|posterior| posterior.predict(values));

@@ -1,5 +1,7 @@
 import copy
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -71,8 +73,9 @@ def test_several_chains_match_a_dense_solve():
     sds = np.sqrt(np.diagonal(spread, axis1=2, axis2=3))
     expected = means[..., 0], means[..., 1:], sds[..., 0], sds[..., 1:]
     expected += spread[..., 0, 1:], spread[..., 1:, 1:]
-    for found, wanted in zip(gp.predict(points), expected, strict=True):
-        assert_allclose(found, wanted, atol=1e-6, strict=True)
+    for copies in (1, 5):
+        for found, wanted in zip(gp.predict([points] * copies), expected, strict=True):
+            assert_allclose(found, np.stack([wanted] * copies), atol=1e-6, strict=True)
 
 
 def test_models_pass_to_and_from_the_command(paper, command, data, tmp_path):
@@ -107,3 +110,9 @@ def test_the_demo_runs_and_its_log_fits_alike_from_arrays_and_files(command, tmp
 def test_the_command_keeps_its_exit_status(command):
     assert command("--version").split() == ["rhogap", rhogap.__version__]
     assert command("fit", status=2) == ""
+
+
+def test_the_command_starts_without_numpy():
+    script = "import sys, rhogap.__main__; assert 'numpy' not in sys.modules; from rhogap import *"
+    subprocess.run([sys.executable, "-c", f"{script}; ldm.solve, Task"], check=True)
+    assert "ControlAffineGP" in dir(rhogap) and not hasattr(rhogap, "nothing")

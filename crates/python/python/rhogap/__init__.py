@@ -1,30 +1,19 @@
 """From a measured log to a certified tracking bound."""
 
-from . import ldm
-from ._answers import Advice, Gaps, Prediction, Simulation, Verdict
-from ._control import Controller, OnlineController, Status, Update
-from ._distances import fill_distance, fill_distance_on_grid
-from ._model import ControlAffineGP, Selection
-from ._native import VERSION as __version__
-from ._native import RefusedError
-from ._task import Task
+import importlib
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "Advice",
-    "ControlAffineGP",
-    "Controller",
-    "Gaps",
-    "OnlineController",
-    "Prediction",
-    "RefusedError",
-    "Selection",
-    "Simulation",
-    "Status",
-    "Task",
-    "Update",
-    "Verdict",
-    "__version__",
-    "fill_distance",
-    "fill_distance_on_grid",
-    "ldm",
-]
+if TYPE_CHECKING:
+    from ._api import *
+else:
+    # Names load on first use, so that the command starts without importing NumPy.
+
+    def __getattr__(name: str) -> Any:
+        if name in ("__all__", "__version__") or not name.startswith("_"):
+            names = vars(importlib.import_module("._api", __name__))
+            if name in names:
+                return globals().setdefault(name, names[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")
