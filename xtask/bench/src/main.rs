@@ -3,6 +3,7 @@
 mod data;
 mod page;
 mod peers;
+mod product;
 mod python;
 mod suites;
 mod table;

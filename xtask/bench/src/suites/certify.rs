@@ -4,10 +4,10 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 
 use super::Outcome;
-use crate::in_repository;
+use crate::product;
 use crate::python::Python;
 use crate::table::{duration, markdown, verdict};
 use crate::timing::time;
@@ -17,14 +17,8 @@ const FLAGS: &str = "--position th --input u --dt 0.025 --reference 0.3*sin(pi*t
 
 pub fn run(_: &mut Python) -> Outcome {
     let Some(data) = env::var_os("RHOGAP_DATA") else { return Ok(None) };
-    let built = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--package", "rhogap", "--manifest-path"])
-        .arg(in_repository("Cargo.toml"))
-        .status()?;
-    ensure!(built.success(), "can't build rhogap");
-    let target = env::var_os("CARGO_TARGET_DIR").context("run this by `cargo xtask bench`")?;
     let folder = tempfile::tempdir()?;
-    let mut command = Command::new(Path::new(&target).join("release/rhogap"));
+    let mut command = Command::new(product::build()?.join("rhogap"));
     command.arg("certify").arg(Path::new(&data).join("unbalanced_disk/disk.csv"));
     command.args(FLAGS.split(' ')).arg("--report").arg(folder.path().join("report.html"));
     let timed = time(|| {

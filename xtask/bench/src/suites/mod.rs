@@ -7,6 +7,7 @@ mod gp;
 mod ldm;
 mod learned;
 mod million;
+mod python;
 mod sizes;
 
 use anyhow::Result;
@@ -31,4 +32,5 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("ldm-exact", ldm::run),
     ("ldm-learned", learned::run),
     ("certify", certify::run),
+    ("python", python::run),
 ];
