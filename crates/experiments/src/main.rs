@@ -10,8 +10,8 @@ mod ldm_gp;
 mod ldm_linear;
 mod online;
 mod output;
-mod rho_gap;
 mod paper;
+mod rho_gap;
 mod trial;
 
 use std::path::PathBuf;

@@ -11,11 +11,13 @@ use rhogap::unobserved;
 use crate::output::Output;
 use crate::trial::{Outcome, Tally, closed_loop, fit_by_default, from_log, from_table, task};
 
+type Feedback = dyn Fn(f64, &[f64], &mut [f64]) + Sync;
+
 struct Case {
     name: &'static str,
     plant: Box<dyn Plant>,
     /// The feedback under which the data is recorded.
-    feedback: Box<dyn Fn(f64, &[f64], &mut [f64]) + Sync>,
+    feedback: Box<Feedback>,
     /// The root mean square of the excitation, and the top of its band in Hz.
     dither: (f64, f64),
     /// The noise on a table's highest derivative.

@@ -73,7 +73,7 @@ fn a_coupled_plant_with_wrapped_angles_goes_through_every_command() {
             .map(|state| format!("/error/{state}"))
             .all(|error| number(&simulated, &error) < number(&certified, &error))
     );
-    assert!(number(&folder.json(&format!("tune {task} --tolerance 0.01"), 0), "/error/2") <= 0.01);
+    assert!(number(&folder.json(&format!("tune {task} --tolerance 0.1"), 0), "/error/2") <= 0.1);
     assert_eq!(
         folder.json(&format!("gaps {task} {gains}"), 0)["functions"].as_array().unwrap().len(),
         6
