@@ -9,10 +9,11 @@ use tempfile::TempDir;
 
 use crate::in_repository;
 
-/// Gives the folder that holds both. Building them together compiles their dependencies once.
-pub fn build() -> Result<PathBuf> {
+/// Builds the named packages, and gives the folder that holds them.
+pub fn build(packages: &[&str]) -> Result<PathBuf> {
     let built = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--package", "rhogap", "--package", "rhogap-python"])
+        .args(["build", "--release"])
+        .args(packages.iter().flat_map(|package| ["--package", package]))
         .arg("--manifest-path")
         .arg(in_repository("Cargo.toml"))
         .status()?;

@@ -18,7 +18,7 @@ const FLAGS: &str = "--position th --input u --dt 0.025 --reference 0.3*sin(pi*t
 pub fn run(_: &mut Python) -> Outcome {
     let Some(data) = env::var_os("RHOGAP_DATA") else { return Ok(None) };
     let folder = tempfile::tempdir()?;
-    let mut command = Command::new(product::build()?.join("rhogap"));
+    let mut command = Command::new(product::build(&["rhogap"])?.join("rhogap"));
     command.arg("certify").arg(Path::new(&data).join("unbalanced_disk/disk.csv"));
     command.args(FLAGS.split(' ')).arg("--report").arg(folder.path().join("report.html"));
     let timed = time(|| {

@@ -12,7 +12,7 @@ use crate::python::{Argument, Python};
 use crate::table::{Row, comparison};
 
 pub fn run(python: &mut Python) -> Outcome {
-    let built = product::build()?;
+    let built = product::build(&["rhogap", "rhogap-python"])?;
     let package = product::package(&built)?;
     python
         .time("with_rhogap.load", &[("folder", Argument::Value(package.path().to_str().into()))])?;
