@@ -42,6 +42,8 @@ pub struct TaskSettings {
 impl TaskSettings {
     /// The default δ.
     pub const DELTA: f64 = 0.01;
+    /// The factor on a default fit's band when the disturbance is set below its default.
+    pub const CAUTION: f64 = 1.75;
 
     /// Every default, for this reference.
     pub fn new(reference: Reference) -> Self {
@@ -111,14 +113,16 @@ impl Fit {
             }
             Ok::<_, Error>(values.iter().map(|value| value.abs()).collect())
         };
+        let disturbance = match per_chain("disturbance", &settings.disturbance)? {
+            none if none.is_empty() => self.default_disturbance()?,
+            given => given,
+        };
         Ok(Task {
             tracking: self.tracking(settings)?,
             duration: settings.duration()?,
             sampling: self.loop_sampling(settings)?,
-            disturbance: match per_chain("disturbance", &settings.disturbance)? {
-                none if none.is_empty() => self.default_disturbance()?,
-                given => given,
-            },
+            caution: if self.record.plain { 1.0 } else { self.caution(&disturbance) },
+            disturbance,
             initial_error: per_state("initial_error", &settings.initial_error)?,
             state_error: per_state("state_error", &settings.state_error)?,
             tolerance: per_chain("tolerance", &settings.tolerance)?,
@@ -127,6 +131,16 @@ impl Fit {
             band: settings.band,
             seed: settings.seed,
         })
+    }
+
+    /// The default disturbance also covers length scales that were fitted too long. Without it, the band must.
+    fn caution(&self, disturbance: &[f64]) -> f64 {
+        let lowered = self
+            .held_out()
+            .iter()
+            .zip(disturbance)
+            .any(|(check, &given)| given < check.disturbance);
+        if lowered { TaskSettings::CAUTION } else { 1.0 }
     }
 
     /// The delay that the log showed, less the half period that is due to its hold.

@@ -28,6 +28,12 @@ pub(super) fn assumptions(model: &Model, task: &Task, band: Band) -> Vec<String>
             },
         ],
     });
+    if task.caution > 1.0 {
+        sentences.push(format!(
+            "The band is widened {} times, in case the prior is too smooth.",
+            task.caution
+        ));
+    }
     let jitter: Vec<f64> = posteriors.iter().map(|posterior| posterior.jitter()).collect();
     sentences.extend(given(&jitter).map(|jitter| {
         format!("A jitter of {jitter} was added to the noise's variance, and is treated as noise.")

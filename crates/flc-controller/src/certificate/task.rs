@@ -47,6 +47,8 @@ pub struct Task {
     pub delta: f64,
     /// How the model's error is bounded.
     pub band: Band,
+    /// A factor of at least one on the band, to allow for a prior that may be wrong.
+    pub caution: f64,
     /// Fixes the calibration's samples.
     pub seed: u64,
 }
@@ -65,6 +67,7 @@ impl Task {
             input_limit: Vec::new(),
             delta: 0.01,
             band: Band::default(),
+            caution: 1.0,
             seed: 0,
         }
     }
@@ -85,6 +88,13 @@ impl Task {
         check_sizes("state error", model.states(), &self.state_error)?;
         check_sizes("tolerance", model.chains(), &self.tolerance)?;
         check_sizes("input limit", model.chains(), &self.input_limit)?;
+        if !(1.0..=1e6).contains(&self.caution) {
+            return Err(ControlError::Value {
+                name: "caution",
+                range: "between 1 and 1e6",
+                value: self.caution,
+            });
+        }
         if let Band::Rkhs { norm_bound, noise_bound } = self.band {
             check_size("norm bound", norm_bound)?;
             check_size("noise bound", noise_bound.unwrap_or(0.0))?;

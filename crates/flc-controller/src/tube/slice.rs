@@ -42,6 +42,7 @@ pub(super) struct Loop<'a> {
     pub(super) model: &'a Model,
     pub(super) timeline: &'a Timeline,
     pub(super) bands: &'a [LatticeBand],
+    caution: f64,
     disturbance: Vec<f64>,
     state_error: Vec<f64>,
     feedback: Vec<Vec<f64>>,
@@ -73,6 +74,7 @@ impl<'a> Loop<'a> {
             model,
             timeline,
             bands,
+            caution: task.caution,
             disturbance: or_zeros(&task.disturbance, model.chains()),
             state_error: or_zeros(&task.state_error, model.states()),
             feedback: task
@@ -173,7 +175,7 @@ impl<'a> Loop<'a> {
             .corners(chain)
             .map(|corner| dot(&sizes, &corner[components..]))
             .fold(0.0, f64::max);
-        self.bands[chain].multiplier() * variance.sqrt()
+        self.caution * self.bands[chain].multiplier() * variance.sqrt()
             + mean_error
             + dot(&sizes, &block.band_slack[chain * components..])
     }

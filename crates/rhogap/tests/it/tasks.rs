@@ -66,6 +66,8 @@ fn a_task_takes_its_rate_delay_and_disturbance_from_the_log() {
     let task = fit.task(&TaskSettings { rate: None, ..settings(&["0"]) }).unwrap();
     assert!((task.sampling.lag() - (log.input_delay_s + 0.5 / log.rate_hz)).abs() < 1e-12);
     assert_eq!(task.disturbance, [fit.held_out()[0].disturbance]);
+    let lowered = fit.task(&TaskSettings { disturbance: vec![0.0], ..settings(&["0"]) }).unwrap();
+    assert_eq!((task.caution, lowered.caution), (1.0, TaskSettings::CAUTION));
 }
 
 #[test]
