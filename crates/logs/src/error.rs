@@ -38,7 +38,7 @@ pub enum ReadError {
     #[error("{path}, line {line}, column `{column}`: the value is missing")]
     MissingValue { path: PathBuf, line: u64, column: String },
     #[error(
-        "{path}, line {line}, column `{column}`: `{text}` is not a finite number or an ISO 8601 time"
+        "{path}, line {line}, column `{column}`: `{text}` is not a finite number, or a time with seconds"
     )]
     NotANumber { path: PathBuf, line: u64, column: String, text: String },
     #[error(
@@ -46,6 +46,11 @@ pub enum ReadError {
          mark or a thousands separator: save the file with decimal points and no separators"
     )]
     AmbiguousNumber { path: PathBuf, line: u64, column: String, text: String },
+    #[error(
+        "{path}: the unit of `{column}` is ambiguous, as it starts at {first} and has none in its \
+         name: ask for it with its unit, as in `{column} [{likely}]`"
+    )]
+    AmbiguousTime { path: PathBuf, column: String, first: f64, likely: &'static str },
     #[error("{path}, row {row}, column `{column}`: {value} is not a finite number")]
     NotFinite { path: PathBuf, row: usize, column: String, value: f64 },
     #[error("{path}: `{column}` is not a vector or matrix of real numbers")]

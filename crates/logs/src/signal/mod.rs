@@ -37,6 +37,14 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    fn checked_order(&self) -> Result<usize, DataError> {
+        let order = self.order;
+        DataError::require((1..=4).contains(&order), "the order", order as f64, "from 1 to 4")?;
+        Ok(order)
+    }
+}
+
 /// Where a sample came from.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Origin {
@@ -75,8 +83,7 @@ pub struct Prepared {
 /// Too little data, too much noise, a still position and a constant input give
 /// [`DataError::Refused`].
 pub fn prepare(runs: &[Run], options: &Options) -> Result<Prepared, DataError> {
-    let order = options.order;
-    DataError::require((1..=4).contains(&order), "the order", order as f64, "from 1 to 4")?;
+    let order = options.checked_order()?;
     DataError::require(!runs.is_empty(), "the number of runs", 0.0, "at least 1")?;
     let (chains, inputs) = (runs[0].positions.len(), runs[0].inputs.len());
     require_width("the number of states", chains * order)?;

@@ -51,8 +51,7 @@ impl Motion {
     /// Filters one run. Use [`Options::settled`], so that all runs are filtered alike: an open
     /// cutoff is taken to be a quarter of the run's rate, and an open delay to be half a sample.
     pub fn new(run: &Run, options: &Options) -> Result<Self, DataError> {
-        let (order, chains) = (options.order, run.positions.len());
-        DataError::require((1..=4).contains(&order), "the order", order as f64, "from 1 to 4")?;
+        let (order, chains) = (options.checked_order()?, run.positions.len());
         DataError::require(chains > 0, "the number of positions", 0.0, "at least 1")?;
         run.validate(chains, run.inputs.len())?;
         let (states, width) = (chains * order, chains * order + run.inputs.len());

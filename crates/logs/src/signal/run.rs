@@ -46,7 +46,7 @@ impl Run {
         let clock = match timing {
             Timing::Period(period) => Clock::Period(period),
             Timing::Column(name) => match table.scalar(name) {
-                Ok(period) => Clock::Period(period * table.seconds_per_unit(name)?),
+                Ok(period) => Clock::Period(period * table.seconds_per_unit(name)?.unwrap_or(1.0)),
                 Err(_) => {
                     names.push(name);
                     Clock::Stamps(table.seconds(name)?)

@@ -87,6 +87,15 @@ impl Arrays {
         Ok(())
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Says that the columns from `first` on hold seconds.
+    pub(super) fn mark_as_seconds(&mut self, first: usize) {
+        self.columns[first..].iter_mut().for_each(|column| column.unit = "s".into());
+    }
+
     /// Lists a variable that is not real numbers, so that asking for it gets a clear answer.
     pub(super) fn add_other(&mut self, name: &str) -> Result<(), Failure> {
         self.push(Column { name: name.into(), flaw: Some(Flaw::NotNumeric), ..Column::default() })

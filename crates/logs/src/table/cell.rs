@@ -1,8 +1,6 @@
 //! One cell of a text file.
 
-use jiff::Timestamp;
-use jiff::civil::{DateTime, Time};
-use jiff::tz::Offset;
+use super::clock;
 
 /// How a column writes its numbers.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -58,8 +56,13 @@ fn parse_slowly(bytes: &[u8], style: Style) -> Cell {
             Cell::Number(value)
         }
         (Some(_), true) => Cell::Ambiguous,
-        (None, _) => number(text, other).or_else(|| time(text)).map_or(Cell::Text, Cell::Number),
+        (None, _) => (number(text, other).or_else(|| flag(text)).or_else(|| clock::seconds(text)))
+            .map_or(Cell::Text, Cell::Number),
     }
+}
+
+fn flag(text: &str) -> Option<f64> {
+    ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word)).map(|bit| bit as f64)
 }
 
 /// The decimal mark, if the cell is a number with that mark only.
@@ -101,18 +104,4 @@ fn number(text: &str, decimal: u8) -> Option<f64> {
         plain.extend([".", fraction]);
     }
     fast_float2::parse(plain).ok().map(|value: f64| sign * value).filter(|value| value.is_finite())
-}
-
-/// An ISO 8601 date and time as seconds since 1970, or a time of day as seconds since midnight.
-fn time(text: &str) -> Option<f64> {
-    // Without its seconds, 12:30 could be hours or minutes.
-    if text.bytes().filter(|&byte| byte == b':').count() < 2 {
-        return None;
-    }
-    let civil = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
-    let since = match text.parse::<Timestamp>().ok().or_else(civil) {
-        Some(instant) => instant.as_duration(),
-        None => text.parse::<Time>().ok()?.duration_since(Time::midnight()),
-    };
-    Some(since.as_secs_f64())
 }

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod cell;
+mod clock;
 mod hdf5;
 mod layout;
 mod mat;
@@ -90,7 +91,7 @@ enum Flaw {
 #[derive(Debug, Clone, Default)]
 struct Column {
     name: String,
-    /// The unit, where a row of the header gives it apart from the name.
+    /// The unit, where the file gives it apart from the name.
     unit: String,
     values: Vec<f64>,
     flaw: Option<Flaw>,
@@ -127,7 +128,8 @@ impl Table {
         self.columns.iter().map(|column| column.name.as_str())
     }
 
-    /// A column's values, all finite. ISO 8601 times are given as seconds since 1970.
+    /// A column's values, all finite. True and false are 1 and 0. ISO 8601 times are seconds since
+    /// 1970, and other clock times seconds since midnight.
     pub fn column(&self, name: &str) -> Result<&[f64], ReadError> {
         self.values(self.find(name)?)
     }
@@ -139,10 +141,15 @@ impl Table {
         Ok((0..rows).flat_map(|row| columns.iter().map(move |column| column[row])).collect())
     }
 
-    /// A column of times in seconds, converted if its header names another unit, such as `t [ms]`.
+    /// A column of times in seconds. Another unit may stand in its header, or else in `name`, as
+    /// in `t [ms]`. Bare times that can hardly be seconds are refused.
     pub fn seconds(&self, name: &str) -> Result<Vec<f64>, ReadError> {
-        let scale = self.seconds_per_unit(name)?;
-        Ok(self.column(name)?.iter().map(|time| time * scale).collect())
+        let (times, scale) = (self.column(name)?, self.seconds_per_unit(name)?);
+        if let (None, Some(likely)) = (scale, names::suspected_unit(times)) {
+            let (path, column) = (self.path.clone(), name.into());
+            return Err(ReadError::AmbiguousTime { path, column, first: times[0], likely });
+        }
+        Ok(times.iter().map(|time| time * scale.unwrap_or(1.0)).collect())
     }
 
     /// A single number: a scalar variable, or a column that is constant or filled in on the first
@@ -159,8 +166,9 @@ impl Table {
         }
     }
 
-    pub(crate) fn seconds_per_unit(&self, name: &str) -> Result<f64, ReadError> {
-        Ok(names::seconds_per_unit(self.find(name)?))
+    /// The seconds in one unit of a column of times, if the file or `name` says what that is.
+    pub fn seconds_per_unit(&self, name: &str) -> Result<Option<f64>, ReadError> {
+        Ok(names::seconds_per_unit(self.find(name)?, name))
     }
 
     /// Several columns, which must be equally long.

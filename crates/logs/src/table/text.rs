@@ -7,7 +7,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::cell::{self, Cell, Style};
 use super::layout::Layout;
-use super::{Column, Failure, Flaw, MAX_VALUES};
+use super::{Column, Failure, Flaw, MAX_VALUES, clock};
 
 /// The header and the first rows of numbers must lie within this many bytes.
 const HEAD_BYTES: u64 = 1 << 20;
@@ -64,7 +64,12 @@ impl Column {
         }
         let text = || String::from_utf8_lossy(bytes).chars().take(60).collect();
         self.flaw = Some(match cell::parse(bytes, style) {
-            Cell::Number(value) => return self.values.push(value),
+            Cell::Number(value) => {
+                if self.values.is_empty() && clock::is_time(bytes) {
+                    self.unit = "s".into();
+                }
+                return self.values.push(value);
+            }
             Cell::Empty if self.values.len() == 1 => Flaw::Scalar { line },
             Cell::Empty => Flaw::Missing { line },
             Cell::Ambiguous => Flaw::Ambiguous { line, text: text() },

@@ -1,5 +1,7 @@
 """Writes the binary test files with NumPy, SciPy and h5py. Run it in this folder."""
 
+import zipfile
+
 import h5py  # type: ignore[import-untyped]
 import numpy as np
 from scipy.io import savemat  # type: ignore[import-untyped]
@@ -29,3 +31,19 @@ with h5py.File("hdf5.mat", "w", userblock_size=512) as file:
     file["note"].attrs["MATLAB_class"] = np.bytes_("char")
 with open("hdf5.mat", "r+b") as header:
     header.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+elapsed = np.array([0, 500], dtype="m8[ms]")
+date = np.datetime64("2027-01-02T10:00:00", "us") + elapsed
+np.savez("times.npz", date=date, elapsed=elapsed, unset=np.array([0, "NaT"], dtype="m8[ns]"))
+
+# Headers that promise gigabytes.
+with h5py.File("huge-total.h5", "w") as file:
+    for name in "qu":
+        file.create_dataset(name, (90_000_000,), "f8", chunks=True)
+with h5py.File("huge-chunk.h5", "w") as file:
+    file.create_dataset("q", (10,), "f8", chunks=(90_000_000,), maxshape=(None,))
+with zipfile.ZipFile("huge-total.npz", "w") as archive:
+    for name in "qu":
+        with archive.open(f"{name}.npy", "w") as member:
+            promise = {"descr": "<f4", "fortran_order": False, "shape": (90_000_000,)}
+            np.lib.format.write_array_header_1_0(member, promise)

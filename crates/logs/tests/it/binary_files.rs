@@ -66,6 +66,21 @@ fn a_huge_shape_is_refused_before_anything_is_allocated() {
 }
 
 #[test]
+fn a_small_file_that_stands_for_gigabytes_is_refused_unread() {
+    for name in ["huge-total.h5", "huge-chunk.h5", "huge-total.npz"] {
+        assert!(matches!(Table::read(path(name)), Err(ReadError::TooLarge { .. })), "{name}");
+    }
+}
+
+#[test]
+fn numpys_times_come_out_in_seconds() {
+    let table = Table::read(path("times.npz")).unwrap();
+    assert_eq!(table.seconds("date").unwrap(), [1_798_884_000.0, 1_798_884_000.5]);
+    assert_eq!(table.seconds("elapsed").unwrap(), [0.0, 0.5]);
+    assert!(matches!(table.column("unset"), Err(ReadError::NotFinite { row: 2, .. })));
+}
+
+#[test]
 fn deeply_nested_structs_are_refused() {
     let element = |kind: u32, body: &[u8]| {
         [&kind.to_le_bytes(), &(body.len() as u32).to_le_bytes(), body].concat()

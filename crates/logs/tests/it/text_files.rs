@@ -122,6 +122,58 @@ fn times_come_out_in_seconds() {
 }
 
 #[test]
+fn every_spelling_of_a_clock_gives_the_same_step() {
+    for form in [
+        "02/01/2027 13:00:0{}",
+        "1/2/27 1:00:0{} PM",
+        "02.01.2027 13:00:0{}",
+        "2027/01/02 13:00:0{} UTC",
+        "02-Jan-2027 13:00:0{}",
+        "\"Jan 2, 2027 1:00:0{}pm\"",
+        "0 days 13:00:0{}",
+        "4680{} sec",
+    ] {
+        let [a, b] = ["0.25", "1.5"].map(|seconds| form.replace("{}", seconds));
+        let table = read(format!("t,q\n{a},1\n{b},2\n")).unwrap();
+        assert_eq!(table.seconds("t").unwrap(), [46_800.25, 46_801.5], "{form}");
+    }
+    let days = read("t,q\n0 days 23:59:59,1\n1 days 00:00:00,2\n").unwrap();
+    assert_eq!(days.seconds("t").unwrap(), [86_399.0, 86_400.0]);
+    let minutes = read("t,q\n1970-01-01 00:05,1\n1970-01-01 00:10,2\n").unwrap();
+    assert_eq!(minutes.seconds("t").unwrap(), [300.0, 600.0]);
+    for unclear in ["12:30", "stopped at 10:00:00", "13:00:00 PM", "-1 days +23:59:59"] {
+        assert!(complaint(&format!("t,q\n1,1\n{unclear},2\n3,3\n"), "t").contains("line 3"));
+    }
+}
+
+#[test]
+fn bare_times_that_can_hardly_be_seconds_need_a_unit() {
+    for (first, second, unit, step) in [
+        ("1798884000000", "1798884000500", "ms", 0.5),
+        ("1798884000000000", "1798884000500000", "us", 0.5),
+        ("1798884000000000000", "1798884000500000000", "ns", 0.5),
+        ("46389.25", "46389.5", "days", 21_600.0),
+    ] {
+        let table = read(format!("%time,q\n{first},1\n{second},2\n")).unwrap();
+        let asked = format!("time [{unit}]");
+        assert!(table.seconds("time").unwrap_err().to_string().contains(&asked));
+        let times = table.seconds(&asked).unwrap();
+        assert!((times[1] - times[0] - step).abs() < 1e-5, "{unit}");
+    }
+    for seconds in ["1798884000,1\n1798884000.5,2\n", "46389.25,1\n46395,2\n"] {
+        assert!(read(format!("t,q\n{seconds}")).unwrap().seconds("t").is_ok());
+    }
+    let named = read("t [ms],q\n1,2\n").unwrap();
+    assert!(matches!(named.seconds("t [us]"), Err(ReadError::NoSuchColumn { .. })));
+}
+
+#[test]
+fn true_and_false_are_numbers() {
+    let table = read("q,done\n0.5,False\n1.5,TRUE\n").unwrap();
+    assert_eq!(table.column("done").unwrap(), [0.0, 1.0]);
+}
+
+#[test]
 fn oversized_rows_are_refused() {
     assert!(matches!(read("1,".repeat(20_000)), Err(ReadError::TooLarge { unit: "columns", .. })));
     let endless = format!("t,q\n1,2\n2,3\n3,4\n4,{}", "x".repeat(5 << 20));
