@@ -7,6 +7,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
+use super::mixture::require_dimension;
 use crate::error::{Error, check_finite, require};
 use crate::{Component, GaussianMixture};
 
@@ -54,7 +55,7 @@ impl GaussianMixture {
         let rows = check_finite("the pairs", pairs, dimension)?;
         let usable = (1..=rows).contains(&components);
         require(usable, "the number of components", components as f64, "from 1 to the row count")?;
-        require(dimension <= 1024, "the dimension", dimension as f64, "at most 1024")?;
+        require_dimension(dimension)?;
         require(ridge > 0.0 && ridge.is_finite(), "the ridge", ridge, "positive and finite")?;
         require(tolerance >= 0.0, "the tolerance", tolerance, "at least 0")?;
         require(rounds > 0, "the number of rounds", 0.0, "at least 1")?;

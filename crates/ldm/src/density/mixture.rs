@@ -41,10 +41,11 @@ pub(crate) struct Whitened {
 }
 
 impl GaussianMixture {
-    /// A mixture of at least one component.
+    /// A mixture of at least one component, in at most 1,024 dimensions.
     pub fn new(components: Vec<Component>) -> Result<Self, Error> {
         require(!components.is_empty(), "the number of components", 0.0, "at least 1")?;
         let dimension = components[0].mean.len();
+        require_dimension(dimension)?;
         for Component { weight, mean, covariance } in &components {
             require(*weight > 0.0 && *weight <= 1e100, "a weight", *weight, "in (0, 1e100]")?;
             require_count("entries of a mean", dimension, mean.len())?;
@@ -78,6 +79,10 @@ impl GaussianMixture {
         }
         -(largest + f64::ln(sum))
     }
+}
+
+pub(super) fn require_dimension(dimension: usize) -> Result<(), Error> {
+    require(dimension <= 1024, "the dimension", dimension as f64, "at most 1024")
 }
 
 fn whiten(component: &Component, total_weight: f64) -> Option<Whitened> {

@@ -14,7 +14,7 @@ use crate::error::{Error, check_not_nan, check_table, require, require_count};
 /// Tables are row-major, with a row per state and a column per action. The LDM operator (Kang et
 /// al. 2022), with a discount γ and the worst of several successors s′, is
 ///
-/// T G(s, a) = max{E(s, a), γ max_s′ min_a′ G(s′, a′)}.
+/// > T G(s, a) = max{E(s, a), γ max<sub>s′</sub> min<sub>a′</sub> G(s′, a′)}.
 ///
 /// The maximal LDM is its least fixed point. The result is exact for the graph, and says nothing
 /// about a continuous system that was rounded to it: for that, see

@@ -15,6 +15,11 @@ use crate::Error;
 
 const SIGNATURE: &[u8; 8] = b"grid-ldm";
 const VERSION: u32 = 1;
+/// Enough for the signature, the version, the checksum and a [`Head`] with the most axes.
+const HEAD_BYTES: u64 = 4096;
+
+/// The start of a [`Body`], with the number of its splits.
+type Head = (Method, Vec<Axis>, Vec<Axis>, u32, usize);
 
 #[derive(Serialize, Deserialize)]
 struct Body<'a> {
@@ -27,7 +32,7 @@ struct Body<'a> {
 }
 
 impl GridLdm {
-    /// Writes the solution atomically, in about eight bytes per pair.
+    /// Writes the solution atomically, in about eight bytes per pair. A link is followed.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let body = Body {
             method: self.method,
@@ -39,7 +44,8 @@ impl GridLdm {
         };
         let write = || {
             let body = postcard::to_stdvec(&body).map_err(io::Error::other)?;
-            let mut file = AtomicWriteFile::open(&path)?;
+            let path = path.as_ref();
+            let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
             for part in [&SIGNATURE[..], &VERSION.to_le_bytes(), &checksum(&body), &body] {
                 file.write_all(part)?;
             }
@@ -54,16 +60,29 @@ impl GridLdm {
         let unreadable = |source| Error::Io { path: path.into(), source };
         let unusable = |reason| Error::File { path: path.into(), reason };
         let mut file = File::open(path).map_err(unreadable)?;
-        let (mut header, mut body) = (Vec::new(), Vec::new());
-        (&mut file).take(16).read_to_end(&mut header).map_err(unreadable)?;
-        let header =
-            header.strip_prefix(SIGNATURE).ok_or(unusable("it is another kind of file"))?;
-        let sum = header.strip_prefix(&VERSION.to_le_bytes());
-        let sum = sum.ok_or(unusable("its format version is not 1; solve and save it again"))?;
-        file.read_to_end(&mut body).map_err(unreadable)?;
+        let mut start = Vec::new();
+        (&mut file).take(HEAD_BYTES).read_to_end(&mut start).map_err(unreadable)?;
+        let rest = start.strip_prefix(SIGNATURE).ok_or(unusable("it is another kind of file"))?;
+        let rest = rest.strip_prefix(&VERSION.to_le_bytes());
+        let rest = rest.ok_or(unusable("its format version is not 1; solve and save it again"))?;
+        let damaged = || unusable("it is damaged or cut short");
+        let (sum, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
+
+        // The head says how long the file must be, so one of another length needn't be read.
+        let ((_, states, actions, _, splits), _): (Head, _) =
+            postcard::take_from_bytes(rest).map_err(|_| damaged())?;
+        let cells = cell_count(&states, splits);
+        let least = 8.0 * cells * combinations(&actions);
+        let most = least + 10.0 * cells + HEAD_BYTES as f64;
+        let metadata = file.metadata().map_err(unreadable)?;
+        if metadata.is_file() && !(least..=most).contains(&(metadata.len() as f64)) {
+            return Err(damaged());
+        }
+        let mut body = rest.to_vec();
+        file.take(most as u64).read_to_end(&mut body).map_err(unreadable)?;
         // A flipped bit in the table would be a false guarantee that no other check could see.
-        if sum != checksum(&body) {
-            return Err(unusable("it is damaged or cut short"));
+        if *sum != checksum(&body) {
+            return Err(damaged());
         }
         let solution = postcard::from_bytes(&body).ok().and_then(rebuild);
         solution.ok_or(unusable("its contents don't fit together"))
@@ -74,11 +93,15 @@ fn checksum(body: &[u8]) -> [u8; 4] {
     crc32fast::hash(body).to_le_bytes()
 }
 
+fn cell_count(states: &[Axis], splits: usize) -> f64 {
+    combinations(states) + splits as f64 * ((states.len() as f64).exp2() - 1.0)
+}
+
 fn rebuild(body: Body) -> Option<GridLdm> {
     let Body { method, states, actions, depth, splits, table } = body;
     let grid = Grid::with_memory_limit(&states, &actions, u64::MAX).ok()?;
     // Sizes are checked against what the file holds before anything is built from them.
-    let cells = combinations(&states) + splits.len() as f64 * ((states.len() as f64).exp2() - 1.0);
+    let cells = cell_count(&states, splits.len());
     let consistent = cells == table.fallbacks.len() as f64
         && cells * combinations(&actions) == table.values.len() as f64
         && table.fallbacks.iter().all(|&action| (action as usize) < grid.action_count())

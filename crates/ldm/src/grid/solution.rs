@@ -89,7 +89,7 @@ impl GridLdm {
         Ok(holding.map(|(value, _)| value).fold(f64::INFINITY, f64::min))
     }
 
-    /// min_a G(s, a): the lowest threshold that admits the state. It is ∞ outside the grid.
+    /// min<sub>a</sub> G(s, a): the lowest threshold that admits the state. It is ∞ outside the grid.
     pub fn state_value(&self, state: &[f64]) -> Result<f64, Error> {
         Ok(self.cell(state)?.map_or(f64::INFINITY, |cell| least(self.row(cell))))
     }

@@ -106,9 +106,34 @@ fn a_saved_solution_comes_back_whole_or_not_at_all() {
     assert!(reason(&flipped(5000)).contains("damaged"));
     assert!(reason(&intact[..intact.len() - 1]).contains("cut short"));
 
-    // With a correct checksum, the first axis claims 28 cells.
-    let mut inconsistent = flipped(34);
+    assert!(reason(&[&intact[..], &intact].concat()).contains("damaged"));
+
+    // With a correct checksum, the last cell's fallback is an action that doesn't exist.
+    let mut inconsistent = intact.clone();
+    inconsistent.splice(intact.len() - 1.., [255, 127]);
     let sum = crc32fast::hash(&inconsistent[16..]).to_le_bytes();
     inconsistent[12..16].copy_from_slice(&sum);
     assert!(reason(&inconsistent).contains("don't fit"));
+}
+
+#[test]
+fn a_version_1_file_still_opens() {
+    let ldm =
+        GridLdm::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/grid-v1.ldm")).unwrap();
+    assert_eq!(ldm.value(&[1.0], &[-1.0]).unwrap(), 3.937_274_246_976_313_6);
+    let mut action = [3.0];
+    let filter = ldm.filter(Threshold::from_energy(4.6).unwrap()).unwrap();
+    assert_eq!(filter.apply(&[1.0], &mut action).unwrap(), Verdict::Corrected);
+    assert!((action[0] + 0.75).abs() < 1e-12);
+}
+
+#[cfg(unix)]
+#[test]
+fn saving_follows_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
+    fs::write(&file, "old").unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    solution().save(&link).unwrap();
+    assert!(link.is_symlink() && GridLdm::load(&file).is_ok());
 }
