@@ -8,20 +8,21 @@ use crate::{Correlation, Window};
 /// The prior standard deviations of the model y = f(x) + Σⱼ gⱼ(x) uⱼ + noise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Deviations<'a> {
-    /// s_f.
+    /// s<sub>f</sub>.
     pub f: f64,
-    /// s_gⱼ, one per input.
+    /// s<sub>gⱼ</sub>, one per input.
     pub g: &'a [f64],
-    /// s_on.
+    /// s<sub>on</sub>.
     pub noise: f64,
 }
 
 /// What a controller asks of one function at one state: that `factor` (√β σ + γ) ≤ `tolerance`.
 ///
-/// This is V̇_σ ≤ ξ, from (25) and (26), divided by |∂V/∂eₙ|.
+/// This is V̇<sub>σ</sub> ≤ ξ, from (25) and (26), divided by |∂V/∂eₙ|.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Demand {
-    /// ξ / |∂V/∂eₙ|. For V = r²/2 and ξ = χ |V̇_nom| = χ k_c r², it is χ k_c |r|.
+    /// ξ / |∂V/∂eₙ|. For V = r²/2 and ξ = χ |V̇<sub>nom</sub>| = χ k<sub>c</sub> r², it is χ
+    /// k<sub>c</sub> |r|.
     pub tolerance: f64,
     /// What multiplies the function in the dynamics: 1 for f, and the control πⱼ for gⱼ.
     pub factor: f64,
@@ -55,11 +56,12 @@ impl Gap {
 
 /// A bound on the posterior variance of f or of one gⱼ, from the M-fill distance φ alone:
 ///
-/// σ² ≤ s² (1 − w κ(φ)²), with w = c / (s_f² + Σⱼ ūⱼ² s_gⱼ² + s_on² / M).
+/// > σ² ≤ s² (1 − w κ(φ)²), with w = c / (s<sub>f</sub>² + Σⱼ ūⱼ² s<sub>gⱼ</sub>² +
+/// > s<sub>on</sub>² / M).
 ///
-/// For f, s = s_f and c = s_f², which is (33). For gⱼ, s = s_gⱼ and c = u̲² s_gⱼ², from (37). The
-/// prior means are taken as known. On a periodic axis, the bound also holds for a kernel of the
-/// chord, which is never longer than the arc.
+/// For f, s = s<sub>f</sub> and c = s<sub>f</sub>², which is (33). For gⱼ, s = s<sub>gⱼ</sub> and
+/// c = u̲² s<sub>gⱼ</sub>², from (37). The prior means are taken as known. On a periodic axis, the
+/// bound also holds for a kernel of the chord, which is never longer than the arc.
 #[derive(Clone, Debug)]
 pub struct VarianceBound<K> {
     correlation: K,

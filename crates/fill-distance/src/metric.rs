@@ -39,6 +39,12 @@ impl Metric {
         Ok(self)
     }
 
+    /// Gives each axis its period, or leaves it as it is for `None`.
+    pub fn with_periods(self, periods: &[Option<f64>]) -> Result<Self, Error> {
+        let mut periodic = (0..).zip(periods).filter_map(|(axis, period)| Some((axis, (*period)?)));
+        periodic.try_fold(self, |metric, (axis, period)| metric.with_period(axis, period))
+    }
+
     /// The number of coordinates of a point.
     pub fn dimension(&self) -> usize {
         self.weights.len()

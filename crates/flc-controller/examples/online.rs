@@ -43,3 +43,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{} measurements, and a worst error of {worst:.4}", controller.counts().measured);
     Ok(())
 }
+
+#[test]
+fn it_runs_the_lines_that_the_manual_shows() {
+    main().unwrap();
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/online.md");
+    let page = std::fs::read_to_string(page).unwrap();
+    let shown = page.split("```").nth(1).unwrap().lines().skip(1).map(str::trim);
+    for line in shown.filter(|line| !line.starts_with("//")) {
+        assert!(include_str!("online.rs").contains(line), "{line}");
+    }
+}

@@ -5,9 +5,11 @@ use std::borrow::Borrow;
 use crate::error::check_count;
 use crate::{ControlError, Model, Tracking, small};
 
-/// π(x, t) = μ_G(x)⁻¹ (ν − μ_f(x)), with ν = x_d⁽ⁿ⁾ − k_c r − λᵀe₂:ₙ for each chain and e = x − x_d.
+/// π(x, t) = μ<sub>G</sub>(x)⁻¹ (ν − μ<sub>f</sub>(x)), with ν = x<sub>d</sub>⁽ⁿ⁾ − k<sub>c</sub>
+/// r − λᵀe₂:ₙ for each chain and e = x − x<sub>d</sub>.
 ///
-/// Source: Lederer, Capone, Umlauft and Hirche (2020), equations (41) and (42). μ_G may have either sign.
+/// Source: Lederer, Capone, Umlauft and Hirche (2020), equations (41) and (42). μ<sub>G</sub> may
+/// have either sign.
 ///
 /// `M` is a [`Model`], a reference to one, or an `Arc` of one. A periodic state is fed back
 /// unwrapped, like its reference.

@@ -79,20 +79,26 @@ pub(crate) fn check_count(
     if expected == found { Ok(()) } else { Err(ControlError::Count { name, expected, found }) }
 }
 
+/// Passes if `holds`, and otherwise says which `range` the `value` must be in.
+pub(crate) fn require(
+    holds: bool,
+    name: &'static str,
+    value: f64,
+    range: &'static str,
+) -> Result<(), ControlError> {
+    if holds { Ok(()) } else { Err(ControlError::Value { name, range, value }) }
+}
+
+pub(crate) fn check_limit(name: &'static str, found: f64, limit: f64) -> Result<(), ControlError> {
+    if found <= limit { Ok(()) } else { Err(ControlError::TooLarge { name, limit, found }) }
+}
+
 pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<(), ControlError> {
-    if (1e-15..=1e15).contains(&value) {
-        Ok(())
-    } else {
-        Err(ControlError::Value { name, range: "between 1e-15 and 1e15", value })
-    }
+    require((1e-15..=1e15).contains(&value), name, value, "between 1e-15 and 1e15")
 }
 
 pub(crate) fn check_size(name: &'static str, value: f64) -> Result<(), ControlError> {
-    if (0.0..=1e100).contains(&value) {
-        Ok(())
-    } else {
-        Err(ControlError::Value { name, range: "finite and not negative", value })
-    }
+    require((0.0..=1e100).contains(&value), name, value, "finite and not negative")
 }
 
 /// Checks a list of sizes that is either empty or complete.

@@ -7,7 +7,8 @@ use crate::ControlError;
 /// The most states that a chain may have.
 pub const MAX_ORDER: usize = 7;
 
-/// m chains of n integrators with m inputs: chain I has x_I⁽ⁿ⁾ = f_I(x) + Σⱼ G_Iⱼ(x) uⱼ.
+/// m chains of n integrators with m inputs: chain I has x<sub>I</sub>⁽ⁿ⁾ = f<sub>I</sub>(x) + Σⱼ
+/// G<sub>Iⱼ</sub>(x) uⱼ.
 ///
 /// The state lists chain after chain, each from its position up. Each chain has its own posterior.
 #[derive(Clone, Debug)]

@@ -3,9 +3,10 @@
 use std::borrow::Borrow;
 use std::collections::VecDeque;
 
+use gp_core::{GpError, Progress, unobserved};
 use numerics::{Plant, Rk4};
 
-use crate::error::{check_count, check_positive};
+use crate::error::{check_count, check_limit, check_positive};
 use crate::small::dot;
 use crate::{ControlError, Controller, Model, Sampling, Tracking};
 
@@ -53,7 +54,7 @@ pub struct Scenario<'a> {
     pub duration: f64,
     /// When the law is evaluated. Until the first delayed input arrives, that input already acts.
     pub sampling: Sampling,
-    /// x(0) − x_d(0), one entry per state. Empty for a start on the reference.
+    /// x(0) − x<sub>d</sub>(0), one entry per state. Empty for a start on the reference.
     pub initial_error: Vec<f64>,
     /// What is added to each chain's highest derivative.
     pub disturbance: Option<Influence<'a>>,
@@ -63,6 +64,8 @@ pub struct Scenario<'a> {
     pub measurement_noise: Option<Influence<'a>>,
     /// The longest integration step. Steps are kept short against the gains in any case.
     pub max_step: f64,
+    /// Told the share of the duration that has passed, at each instant that is kept.
+    pub progress: Progress<'a>,
 }
 
 impl Scenario<'_> {
@@ -76,6 +79,7 @@ impl Scenario<'_> {
             state_error: None,
             measurement_noise: None,
             max_step: duration / RECORDS,
+            progress: &unobserved,
         }
     }
 }
@@ -87,13 +91,13 @@ pub struct Trajectory {
     pub times: Vec<f64>,
     /// x.
     pub states: Vec<f64>,
-    /// x − x_d.
+    /// x − x<sub>d</sub>.
     pub errors: Vec<f64>,
     /// r, one per chain.
     pub filtered_errors: Vec<f64>,
     /// The inputs acting.
     pub inputs: Vec<f64>,
-    /// The largest |x − x_d| of each state.
+    /// The largest |x − x<sub>d</sub>| of each state.
     pub max_error: Vec<f64>,
     /// The largest |r| of each chain.
     pub max_filtered_error: Vec<f64>,
@@ -154,6 +158,9 @@ pub fn simulate<C: Feedback>(
         }
         if !run.record(t, &x, &errors, &u, scenario.duration) || t >= scenario.duration {
             return Ok(run);
+        }
+        if run.times.last() == Some(&t) && (scenario.progress)(t / scenario.duration).is_break() {
+            return Err(GpError::Interrupted.into());
         }
         if sampled && wired.controller.wants_measurement() {
             wired.measure(plant, t, &x, &errors.filtered, &u)?;
@@ -240,12 +247,8 @@ fn checked_step(
     let step = scenario.max_step.min(0.1 / fastest);
     let events =
         if let Sampling::Sampled { rate, .. } = scenario.sampling { 2.0 * rate } else { 0.0 };
-    let found = scenario.duration * events.max(1.0 / step);
-    if found > MAX_STEPS {
-        Err(ControlError::TooLarge { name: "simulation steps", limit: MAX_STEPS, found })
-    } else {
-        Ok(step)
-    }
+    check_limit("simulation steps", scenario.duration * events.max(1.0 / step), MAX_STEPS)?;
+    Ok(step)
 }
 
 /// e and r at one instant.

@@ -19,11 +19,12 @@ pub struct TheoremTwo<'a> {
 /// The terms of [`TheoremTwo`] at one state and time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UltimateBound {
-    /// α = (√β σ_g + γ_g) / |μ_g|, from (43).
+    /// α = (√β σ<sub>g</sub> + γ<sub>g</sub>) / |μ<sub>g</sub>|, from (43).
     pub alpha: f64,
-    /// k̃_c = k_c (1 − α/η), from (46).
+    /// k̃<sub>c</sub> = k<sub>c</sub> (1 − α/η), from (46).
     pub effective_gain: f64,
-    /// (√β σ_f + γ_f + α |x_d⁽ⁿ⁾ − μ_f|) / k̃_c, from (45). Infinite unless α < η.
+    /// (√β σ<sub>f</sub> + γ<sub>f</sub> + α |x<sub>d</sub>⁽ⁿ⁾ − μ<sub>f</sub>|) / k̃<sub>c</sub>,
+    /// from (45). Infinite unless α < η.
     pub radius: f64,
 }
 
@@ -40,7 +41,8 @@ impl<'a> TheoremTwo<'a> {
         Ok(Self { model, tracking, bands })
     }
 
-    /// η = minᵢ k_c λᵢ / (k_c λᵢ + λᵢ₋₁), from (44). The theorem needs α < η at every state.
+    /// η = minᵢ k<sub>c</sub> λᵢ / (k<sub>c</sub> λᵢ + λᵢ₋₁), from (44). The theorem needs α < η at
+    /// every state.
     pub fn eta(&self) -> f64 {
         let (gains, order) = (self.tracking.gains[0], self.model.order());
         let pairs = gains.filter(order).into_iter().zip(gains.feedback(order));

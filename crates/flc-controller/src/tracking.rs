@@ -10,7 +10,7 @@ use crate::{ControlError, MAX_ORDER, Model};
 /// One chain's gains. The closed loop has a pole at −`gain` and n − 1 poles at −`lambda`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gains {
-    /// k_c, the rate at which the filtered error r decays.
+    /// k<sub>c</sub>, the rate at which the filtered error r decays.
     pub gain: f64,
     /// λ in r = (d/dt + λ)ⁿ⁻¹ e₁. A first-order chain doesn't use it.
     pub lambda: f64,
@@ -22,7 +22,8 @@ impl Gains {
         (1..order).fold(vec![1.0], |polynomial, _| with_root(&polynomial, self.lambda))
     }
 
-    /// The weights K in k_c r + λᵀe₂:ₙ = K·e: the lower coefficients of (s + k_c)(s + λ)ⁿ⁻¹.
+    /// The weights K in k<sub>c</sub> r + λᵀe₂:ₙ = K·e: the lower coefficients of (s +
+    /// k<sub>c</sub>)(s + λ)ⁿ⁻¹.
     pub fn feedback(&self, order: usize) -> Vec<f64> {
         let mut polynomial = with_root(&self.filter(order), self.gain);
         polynomial.pop();
@@ -42,7 +43,7 @@ fn with_root(polynomial: &[f64], rate: f64) -> Vec<f64> {
 /// A reference and gains for each chain.
 #[derive(Clone, Debug)]
 pub struct Tracking {
-    /// Each chain's desired position x_d(t).
+    /// Each chain's desired position x<sub>d</sub>(t).
     pub references: Vec<Arc<dyn Signal>>,
     /// Each chain's gains.
     pub gains: Vec<Gains>,

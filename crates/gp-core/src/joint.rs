@@ -32,8 +32,8 @@ impl Posterior {
 }
 
 impl Joint<'_> {
-    /// Writes the covariance of Σ_c `weights[c]` h_c at `point` with each component h at every point:
-    /// point after point, and within a point f first and then each gⱼ.
+    /// Writes the covariance of Σ<sub>c</sub> `weights[c]` h<sub>c</sub> at `point` with each
+    /// component h at every point: point after point, and within a point f first and then each gⱼ.
     pub fn covariances(
         &self,
         point: usize,

@@ -56,7 +56,7 @@ impl Posterior {
         Ok(())
     }
 
-    /// Multiplies by (K + s_on² I)⁻¹ in a dense posterior. The columns lie end to end.
+    /// Multiplies by (K + s<sub>on</sub>² I)⁻¹ in a dense posterior. The columns lie end to end.
     pub fn solve(&self, columns: &mut [f64]) -> Result<(), GpError> {
         let Factor::Dense(dense) = &self.factor else { return Err(GpError::NotDense) };
         let whole = columns.len().checked_next_multiple_of(dense.len()).unwrap_or(0);

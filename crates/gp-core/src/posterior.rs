@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use crate::factor::{Factor, Goal, Problem, prior_trace, working_noise};
+use crate::prior::check_deviation;
 use crate::spread::representative;
 use crate::{GpError, MAX_DENSE_ROWS, Prior, Rows, Solver, Trend};
 
@@ -74,11 +75,13 @@ impl Conditioning {
 
 /// How far a computed posterior can be from the exact one, through reduced rank and rounding.
 ///
-/// Let Q be the matrix used in place of K, t = tr(K − Q), α = (Q + s_on² I)⁻¹y, res the prior
-/// variance that the pivots leave unexplained, and σ̃² = σ_Q² + res the variance reported. The exact
-/// mean has the least variance of all estimates, which gives, for any linear functional,
+/// Let Q be the matrix used in place of K, t = tr(K − Q), α = (Q + s<sub>on</sub>² I)⁻¹y, res the
+/// prior variance that the pivots leave unexplained, and σ̃² = σ<sub>Q</sub>² + res the variance
+/// reported. The exact mean has the least variance of all estimates, which gives, for any linear
+/// functional,
 ///
-/// σ² ≤ σ_Q² + (√res + σ_Q √t/s_on)² ≤ (1 + √t/s_on)² σ̃², and |μ − μ_Q| ≤ ‖α‖ (√(t·res) + t σ/s_on).
+/// > σ² ≤ σ<sub>Q</sub>² + (√res + σ<sub>Q</sub> √t/s<sub>on</sub>)² ≤ (1 + √t/s<sub>on</sub>)²
+/// > σ̃², and |μ − μ<sub>Q</sub>| ≤ ‖α‖ (√(t·res) + t σ/s<sub>on</sub>).
 ///
 /// Rounding is allowed for as a further perturbation of K of norm 4ε tr K.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -140,6 +143,22 @@ impl Posterior {
         self.omitted_rows
     }
 
+    /// The least bound on a disturbance that also covers the errors of fitted hyperparameters.
+    ///
+    /// A certificate that allows for less widens its band instead. The default [`fit`](crate::fit)
+    /// sets this to three deviations of the noise, and otherwise it is zero. It stays with the prior.
+    pub fn covering_disturbance(&self) -> f64 {
+        self.prior().covering_disturbance
+    }
+
+    /// Sets the [`covering_disturbance`](Self::covering_disturbance). Zero takes the
+    /// hyperparameters as known.
+    pub fn set_covering_disturbance(&mut self, size: f64) -> Result<(), GpError> {
+        check_deviation("covering disturbance", size)?;
+        self.data.prior.covering_disturbance = size;
+        Ok(())
+    }
+
     /// The rank of the factor, or `None` if it is dense.
     pub fn rank(&self) -> Option<usize> {
         matches!(self.factor, Factor::Reduced(_)).then(|| self.factor.size())
@@ -155,12 +174,13 @@ impl Posterior {
         self.factor.log_likelihood(self.data.problem())
     }
 
-    /// The gradient of log p(y): for each component log s and then each log lᵢ, and last log s_on.
+    /// The gradient of log p(y): for each component log s and then each log lᵢ, and last log
+    /// s<sub>on</sub>.
     pub fn likelihood_gradient(&self) -> Vec<f64> {
         self.factor.likelihood_gradient(self.data.problem())
     }
 
-    /// An upper bound on log det(I + K/s_on²), which is twice the information in the rows.
+    /// An upper bound on log det(I + K/s<sub>on</sub>²), which is twice the information in the rows.
     pub fn log_determinant(&self) -> f64 {
         self.factor.information(self.data.problem())
             + self.factor.summary().truncation / self.data.noise

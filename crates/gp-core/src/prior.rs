@@ -49,6 +49,8 @@ pub struct Prior {
     noise_sd: f64,
     means: Vec<Arc<dyn StateFunction>>,
     trends: Vec<Trend>,
+    /// See [`Posterior::covering_disturbance`](crate::Posterior::covering_disturbance).
+    pub(crate) covering_disturbance: f64,
 }
 
 impl Prior {
@@ -58,7 +60,7 @@ impl Prior {
         let kernel = kernel.into();
         let means =
             vec![Arc::new(Constant(0.0)) as Arc<dyn StateFunction>; kernel.components().len()];
-        Ok(Self { kernel, noise_sd, means, trends: Vec::new() })
+        Ok(Self { kernel, noise_sd, means, trends: Vec::new(), covering_disturbance: 0.0 })
     }
 
     /// Sets the prior mean of f, then that of each gⱼ.
@@ -158,6 +160,6 @@ impl Prior {
     }
 }
 
-fn check_deviation(name: &'static str, value: f64) -> Result<(), GpError> {
+pub(crate) fn check_deviation(name: &'static str, value: f64) -> Result<(), GpError> {
     if (0.0..=1e100).contains(&value) { Ok(()) } else { Err(GpError::Deviation { name, value }) }
 }

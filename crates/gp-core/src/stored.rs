@@ -20,6 +20,8 @@ pub struct StoredPosterior {
     means: Vec<String>,
     trends: Vec<Trend>,
     omitted_rows: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    covering_disturbance: Option<f64>,
     rows: Rows,
 }
 
@@ -40,6 +42,7 @@ impl Posterior {
             means: formulas.collect::<Result<_, _>>()?,
             trends: prior.trends().to_vec(),
             omitted_rows: self.omitted_rows,
+            covering_disturbance: Some(self.covering_disturbance()).filter(|&size| size > 0.0),
             rows: self.rows().clone(),
         })
     }
@@ -72,6 +75,7 @@ impl StoredPosterior {
             Prior::new(self.kernel, self.noise_sd)?.with_means(means)?.with_trends(self.trends)?;
         let mut posterior = Posterior::new(prior, self.rows)?;
         posterior.omitted_rows = posterior.omitted_rows.saturating_add(self.omitted_rows);
+        posterior.set_covering_disturbance(self.covering_disturbance.unwrap_or(0.0))?;
         Ok(posterior)
     }
 }

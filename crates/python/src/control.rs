@@ -24,7 +24,6 @@ impl Controller {
 
     /// It keeps the GIL, since taking that back could cost a control loop milliseconds.
     fn input<'py>(&self, py: Python<'py>, t: f64, x: Floats) -> Outcome<Bound<'py, PyArray1<f64>>> {
-        let input = guarded(|| Ok(lock(&self.0)?.input(t, x.as_slice()?)?.to_vec()))?;
-        Ok(PyArray1::from_vec(py, input))
+        guarded(|| Ok(PyArray1::from_slice(py, lock(&self.0)?.input(t, x.as_slice()?)?)))
     }
 }

@@ -10,13 +10,7 @@ use crate::call::{Floats, Outcome, released};
 type Axes = (Vec<f64>, Vec<Option<f64>>);
 
 fn tree(points: &[f64], (scales, periods): Axes) -> Outcome<KdTree> {
-    let mut metric = Metric::scaled(&scales)?;
-    for (axis, period) in periods.into_iter().enumerate() {
-        if let Some(period) = period {
-            metric = metric.with_period(axis, period)?;
-        }
-    }
-    Ok(KdTree::new(points, metric)?)
+    Ok(KdTree::new(points, Metric::scaled(&scales)?.with_periods(&periods)?)?)
 }
 
 #[pyfunction]

@@ -89,7 +89,8 @@ pub(crate) fn simulate(
 ) -> Outcome<Answer> {
     model.with(py, |fit| {
         let task = task.settings()?;
-        let simulation = fit.simulate(&FormulaPlant::new(fit, &plant.0, &plant.1)?, &task, step)?;
+        let plant = FormulaPlant::new(fit, &plant.0, &plant.1)?;
+        let simulation = fit.simulate_observed(&plant, &task, step, &stop.progress())?;
         let run = &simulation.trajectory;
         write(report, || {
             Report::of_verdict(fit, &fit.certify(&task, &stop.progress())?, Some(run))

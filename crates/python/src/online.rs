@@ -46,8 +46,7 @@ impl OnlineController {
     }
 
     fn input<'py>(&self, py: Python<'py>, t: f64, x: Floats) -> Outcome<Bound<'py, PyArray1<f64>>> {
-        let input = guarded(|| Ok(lock(&self.0)?.input(t, x.as_slice()?)?.to_vec()))?;
-        Ok(PyArray1::from_vec(py, input))
+        guarded(|| Ok(PyArray1::from_slice(py, lock(&self.0)?.input(t, x.as_slice()?)?)))
     }
 
     fn wants_measurement(&self) -> Outcome<bool> {

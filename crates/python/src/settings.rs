@@ -107,7 +107,7 @@ impl Task {
 }
 
 pub(crate) fn strategy(name: &str) -> Outcome<Strategy> {
-    Strategy::ALL.into_iter().find(|strategy| strategy.name() == name).ok_or_else(|| {
+    Strategy::named(name).ok_or_else(|| {
         let names = Strategy::ALL.map(Strategy::name).join(", ");
         Failure::value(format!("strategy: give one of {names}"))
     })

@@ -9,7 +9,7 @@ import pytest
 import rhogap
 from rhogap import ldm
 
-DATA = Path(__file__).parents[2] / "rhogap/tests/data"
+DATA = Path(__file__).parents[2] / "gp-core/tests/reference"
 
 
 @pytest.fixture(scope="session")

@@ -108,3 +108,20 @@ def test_the_filter_saves_lunar_landers():
     ).splitlines()
     alone, filtered = (int(line.split()[3]) for line in lines[-2:])
     assert filtered < alone
+
+
+def test_the_default_training_is_the_commands(tmp_path, data, command):
+    columns = ["--state", "x1,x2", "--action", "u"]
+    command("ldm", "fit", data / "samples.csv", *columns, "--out", tmp_path / "its.json")
+    ours = ldm.LearnedLDM.fit_files(data / "samples.csv", state=["x1", "x2"], action="u")
+    ours.save(tmp_path / "ours.json")
+    assert (tmp_path / "ours.json").read_text() == (tmp_path / "its.json").read_text()
+
+
+def test_a_report_does_not_replace_its_log(tmp_path, data):
+    log, text = tmp_path / "log.csv", (data / "samples.csv").read_text()
+    log.write_text(text)
+    brief = ldm.Training(steps=200)
+    with pytest.raises(OSError, match="one of the inputs"):
+        ldm.LearnedLDM.fit_files(log, state=["x1", "x2"], action="u", training=brief, report=log)
+    assert log.read_text() == text

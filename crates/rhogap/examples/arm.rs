@@ -35,8 +35,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let verdict = fit.certify(&task, &unobserved)?;
     println!("{verdict}");
+    if !verdict.is_certified() {
+        return Err("the controller must not run".into());
+    }
 
     let mut controller = Controller::new(fit.model()?, verdict.task().tracking.clone())?;
     println!("The first torques are {:.3?}.", controller.input(0.0, &[0.0, 0.8, 0.5, 0.0])?);
     Ok(())
+}
+
+#[test]
+fn it_is_certified() {
+    main().unwrap();
 }

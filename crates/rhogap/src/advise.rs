@@ -6,17 +6,15 @@ use flc_controller::{MAX_CHOSEN_ROWS, NewRow, Strategy, Survey, Sweep, Tone};
 use gp_core::Progress;
 use serde_json::{Value, json};
 
+use crate::columns::numbered;
 use crate::error::require_count;
 use crate::text::{at_most, list, numbers, short};
-use crate::{Error, Fit, Reference, TaskSettings, Verdict};
+use crate::{Columns, Error, Fit, Reference, TaskSettings, Verdict};
 
 /// How many rows the text lists.
 const LISTED: usize = 8;
 /// The most rows in the table of a sweep.
 const MAX_SAMPLES: f64 = 1e6;
-
-/// The names of columns, and their values row by row.
-pub type Columns = (Vec<String>, Vec<f64>);
 
 /// What may be recorded. The inputs stay within the task's `input_limit`, which is required.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -98,10 +96,6 @@ pub(crate) fn require_rows(rows: usize, most: usize) -> Result<(), Error> {
         return Ok(());
     }
     Err(Error::setting("rows", format!("give from 1 to {most}, not {rows}")))
-}
-
-pub(crate) fn numbered(stem: &'static str, count: usize) -> impl Iterator<Item = String> {
-    (1..=count).map(move |index| format!("{stem}{index}"))
 }
 
 fn formula(tone: &Tone) -> String {

@@ -8,7 +8,10 @@ use logs::{DataError, ReadError, Run, Samples, Screening, Table, Timing};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::columns::numbered;
 use crate::error::require_count;
+use crate::files::Sources;
+use crate::text::short;
 
 /// What the user calls each quantity.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +25,11 @@ pub struct Names {
 }
 
 impl Names {
+    /// The number of states in each chain.
+    pub(crate) fn order(&self) -> usize {
+        self.states.len() / self.targets.len()
+    }
+
     pub(crate) fn of_log(positions: &[String], inputs: Vec<String>, order: usize) -> Self {
         let derivative = |name: &String, count: usize| format!("{name}{}", "'".repeat(count));
         let chain = |name| (0..order).map(move |count| derivative(name, count));
@@ -54,6 +62,8 @@ pub struct Data {
     pub(crate) samples: Samples,
     /// A failure here doesn't stop the plain model.
     pub(crate) screening: Result<Screening, DataError>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) sources: Sources,
 }
 
 impl Data {
@@ -67,13 +77,21 @@ impl Data {
         timing: Option<Timing>,
         options: &logs::Options,
     ) -> Result<Self, Error> {
-        let read = |path: &Path| {
+        let (mut runs, mut bare_times) = (Vec::new(), None);
+        for path in paths {
             let table = Table::read(path)?;
-            Ok(Run::from_table(&table, positions, inputs, timing_of(&table, timing)?)?)
-        };
-        let runs: Result<Vec<Run>, Error> = paths.iter().map(|path| read(path.as_ref())).collect();
-        let names = Names::of_log(positions, inputs.to_vec(), options.order.min(MAX_STATES));
-        Ok(Self { names, ..Self::from_runs(&runs?, options)? })
+            let timing = timing_of(&table, timing)?;
+            runs.push(Run::from_table(&table, positions, inputs, timing)?);
+            if let Timing::Column(name) = timing
+                && table.seconds_per_unit(name)?.is_none()
+            {
+                bare_times = Some(name);
+            }
+        }
+        let mut data = Self::from_runs(&runs, options)?;
+        data.names = Names::of_log(positions, inputs.to_vec(), options.order);
+        data.warnings.extend(bare_times.zip(data.sampling).and_then(doubt_on_unit));
+        Ok(Self { sources: Sources::new(paths), ..data })
     }
 
     /// Estimates derivatives from raw logs in memory. Positions are called `q`, and inputs `u`.
@@ -83,14 +101,15 @@ impl Data {
         }
         let logs::Prepared { samples, screening, rate_hz, cutoff_hz, delay_s, periods, .. } =
             logs::prepare(runs, options)?;
-        let (positions, inputs) =
-            (numbered("q", samples.chains), numbered("u", samples.input_count));
+        let (positions, inputs) = (named("q", samples.chains), named("u", samples.input_count));
         Ok(Self {
             names: Names::of_log(&positions, inputs, options.order),
             sampling: Some(LogSampling { rate_hz, cutoff_hz, input_delay_s: delay_s }),
             periods: periods_of_states(&periods, options.order),
             samples,
             screening: Ok(screening),
+            warnings: Vec::new(),
+            sources: Sources::default(),
         })
     }
 
@@ -104,7 +123,7 @@ impl Data {
     ) -> Result<Self, Error> {
         let tables = paths.iter().map(Table::read).collect::<Result<Vec<_>, _>>()?;
         let samples = Samples::from_tables(&tables, &names.states, &names.inputs, &names.targets)?;
-        Ok(Self { names, ..Self::from_samples(samples, periods)? })
+        Ok(Self { names, sources: Sources::new(paths), ..Self::from_samples(samples, periods)? })
     }
 
     /// Takes rows in memory, in the order recorded. They are called `x`, `u` and `y`.
@@ -137,11 +156,12 @@ impl Data {
             screening => screening,
         };
         let names = Names {
-            states: (1..=states).map(|state| format!("x{state}")).collect(),
-            inputs: numbered("u", samples.input_count),
-            targets: numbered("y", chains),
+            states: numbered("x", states).collect(),
+            inputs: named("u", samples.input_count),
+            targets: named("y", chains),
         };
-        Ok(Self { names, sampling: None, periods, samples, screening })
+        let (warnings, sources) = Default::default();
+        Ok(Self { names, sampling: None, periods, samples, screening, warnings, sources })
     }
 
     pub(crate) fn rows(&self, chain: usize) -> Result<Rows, Error> {
@@ -172,12 +192,24 @@ pub(crate) fn timing_of<'a>(table: &Table, given: Option<Timing<'a>>) -> Result<
     })
 }
 
+/// A slow process and a clock that counts milliseconds write the same numbers.
+fn doubt_on_unit((column, log): (&str, LogSampling)) -> Option<String> {
+    (log.rate_hz < 1.1).then(|| {
+        format!(
+            "`{column}` has no unit, so its rows are taken to be {} seconds apart. If that is \
+             right, give the time column as `{column} [s]`, and if not, as `{column} [ms]` or \
+             `{column} [us]`",
+            short(log.rate_hz.recip())
+        )
+    })
+}
+
 fn periods_of_states(of_positions: &[Option<f64>], order: usize) -> Vec<Option<f64>> {
     let chain = |&period| std::iter::once(period).chain(vec![None; order - 1]);
     of_positions.iter().flat_map(chain).collect()
 }
 
-fn numbered(name: &str, count: usize) -> Vec<String> {
-    let name = |index| if count == 1 { name.to_owned() } else { format!("{name}{index}") };
-    (1..=count).map(name).collect()
+/// A single name needs no number.
+fn named(stem: &'static str, count: usize) -> Vec<String> {
+    if count == 1 { vec![stem.into()] } else { numbered(stem, count).collect() }
 }

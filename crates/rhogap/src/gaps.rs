@@ -5,7 +5,7 @@ use std::fmt;
 use flc_controller::{GapMap, GapProfile, GapSettings, Gaps, Reading, Task};
 use serde_json::{Value, json};
 
-use crate::advise::numbered;
+use crate::columns::numbered;
 use crate::text::{list, number, numbers, short};
 use crate::{Columns, Error, Fit, TaskSettings};
 

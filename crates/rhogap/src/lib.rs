@@ -4,6 +4,7 @@ mod advise;
 mod certify;
 #[cfg(feature = "cli")]
 pub mod cli;
+mod columns;
 mod data;
 mod error;
 mod files;
@@ -21,11 +22,13 @@ mod refusal;
 mod report;
 mod select;
 mod simulate;
+mod stored;
 mod task;
 mod text;
 mod verdict;
 
-pub use advise::{Advice, AdviceOptions, Columns};
+pub use advise::{Advice, AdviceOptions};
+pub use columns::Columns;
 pub use data::{Data, LogSampling, Names};
 pub use error::Error;
 pub use fit::{Fit, FitSettings, HeldOutCheck, Variant};

@@ -5,25 +5,15 @@ use std::path::Path;
 use gp_core::{Posterior, StoredPosterior};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{read_limited, write_atomically};
+use crate::files::Sources;
 use crate::fit::{Record, state_formula};
+use crate::stored::{self, Format, damaged, require};
 use crate::{Error, Fit, HeldOutCheck};
 
-const FORMAT: &str = "rhogap-model";
-const VERSION: u32 = 1;
-pub(crate) const MAX_MEGABYTES: u64 = 256;
-
-/// Read first, so that another format or version is named as such.
-#[derive(Deserialize)]
-struct Header {
-    format: Option<String>,
-    version: Option<u32>,
-}
+const FORMAT: Format = Format { name: "rhogap-model", version: 1, max_numbers: 70_000_000 };
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
-    format: String,
-    version: u32,
     fit: Record,
     posteriors: Vec<StoredPosterior>,
 }
@@ -31,37 +21,23 @@ struct Stored {
 impl Fit {
     /// Reads a model file of at most 256 MiB, and checks it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        Self::from_json(read_limited(path, MAX_MEGABYTES)?)
-            .map_err(|cause| Error::file(path, cause))
+        stored::load(path.as_ref(), Self::from_json)
     }
 
-    /// Writes a model file. If that fails, any old file stays whole.
+    /// Writes a model file, but not over a log that was fitted. If that fails, any old file stays whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let (path, json) = (path.as_ref(), self.to_json()?);
-        if json.len() as u64 > MAX_MEGABYTES << 20 {
-            let problem =
-                format!("the model is past the limit of {MAX_MEGABYTES} MiB: fit fewer rows");
-            return Err(Error::file(path, problem));
-        }
-        write_atomically(path, json)
+        stored::save(path.as_ref(), self.to_json()?, &self.sources)
     }
 
     /// The contents of a model file.
     pub fn to_json(&self) -> Result<String, Error> {
-        let stored = Stored {
-            format: FORMAT.into(),
-            version: VERSION,
-            fit: self.record.clone(),
-            posteriors: self.posteriors.iter().map(Posterior::store).collect::<Result<_, _>>()?,
-        };
-        serde_json::to_string(&stored).map(|json| json + "\n").map_err(damaged)
+        let posteriors = self.posteriors.iter().map(Posterior::store).collect::<Result<_, _>>()?;
+        FORMAT.print(Stored { fit: self.record.clone(), posteriors })
     }
 
     /// Reads and checks the contents of a model file.
     pub fn from_json(json: impl AsRef<[u8]>) -> Result<Self, Error> {
-        require_format(json.as_ref(), FORMAT, VERSION)?;
-        let stored: Stored = serde_json::from_slice(json.as_ref()).map_err(damaged)?;
+        let stored: Stored = FORMAT.parse(json.as_ref())?;
         let record = stored.fit;
         check_record(&record, stored.posteriors.len())?;
         let restore = |stored: StoredPosterior| {
@@ -74,15 +50,8 @@ impl Fit {
         };
         let posteriors =
             stored.posteriors.into_iter().map(restore).collect::<Result<_, Error>>()?;
-        Ok(Self { posteriors, record })
+        Ok(Self { posteriors, record, sources: Sources::default() })
     }
-}
-
-pub(crate) fn require_format(json: &[u8], format: &str, version: u32) -> Result<(), Error> {
-    let header: Header = serde_json::from_slice(json).map_err(damaged)?;
-    require(header.format.as_deref() == Some(format), format!("`format` is not \"{format}\""))?;
-    let found = header.version.unwrap_or(0);
-    require(found == version, format!("its version is {found}, and not {version}"))
 }
 
 fn check_record(record: &Record, chains: usize) -> Result<(), Error> {
@@ -103,12 +72,4 @@ fn check_record(record: &Record, chains: usize) -> Result<(), Error> {
             && held_out.iter().all(HeldOutCheck::is_valid),
         "`held_out` is out of range, or doesn't match the targets",
     )
-}
-
-pub(crate) fn require(holds: bool, problem: impl ToString) -> Result<(), Error> {
-    if holds { Ok(()) } else { Err(damaged(problem)) }
-}
-
-pub(crate) fn damaged(cause: impl ToString) -> Error {
-    Error::Model(cause.to_string())
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use gp_core::{GpError, MAX_DENSE_ROWS, Posterior, Predictions, Solver};
 use logs::Table;
 
+use crate::columns::numbered;
 use crate::data::has_column;
 use crate::{Error, Fit};
 
@@ -71,10 +72,7 @@ impl Fit {
     pub fn read_points(&self, path: impl AsRef<Path>) -> Result<Vec<f64>, Error> {
         let table = Table::read(path)?;
         let states = &self.names().states;
-        let numbered = |prefix: &str| -> Vec<String> {
-            (1..=states.len()).map(|state| format!("{prefix}{state}")).collect()
-        };
-
+        let numbered = |stem| numbered(stem, states.len()).collect::<Vec<_>>();
         let columns = if table.names().eq(&numbered("")) {
             numbered("")
         } else if states

@@ -6,7 +6,8 @@ use flc_controller::{MAX_CHOSEN_ROWS, Strategy};
 use gp_core::Progress;
 use serde_json::Value;
 
-use crate::advise::{numbered, require_rows};
+use crate::advise::require_rows;
+use crate::columns::numbered;
 use crate::{Columns, Error, Fit, TaskSettings, Verdict};
 
 /// A smaller model, and what it certifies.
@@ -40,6 +41,7 @@ impl Fit {
         let fit = Self {
             posteriors: model.subset(&rows)?.into_posteriors(),
             record: self.record.clone(),
+            sources: self.sources.clone(),
         };
         let verdict = fit.certify(settings, &third(1.0))?;
         Ok(Selection { whole: self.certify(settings, &third(2.0))?, rows, fit, verdict, available })

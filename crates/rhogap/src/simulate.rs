@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::fit::functions;
 use crate::text::{number, numbers, short};
 use crate::verdict::{conditions, rate_and_delay};
-use crate::{Error, Fit, Names, TaskSettings};
+use crate::{Error, Fit, Names, Progress, TaskSettings, unobserved};
 
 /// The least number of integration steps in a run, unless the user gives their length.
 const STEPS: f64 = 40_000.0;
@@ -68,6 +68,17 @@ impl Fit {
         settings: &TaskSettings,
         step: Option<f64>,
     ) -> Result<Simulation, Error> {
+        self.simulate_observed(plant, settings, step, &unobserved)
+    }
+
+    /// [`simulate`](Self::simulate), for a run that is long enough to watch or to stop.
+    pub fn simulate_observed(
+        &self,
+        plant: &dyn Plant,
+        settings: &TaskSettings,
+        step: Option<f64>,
+        progress: Progress,
+    ) -> Result<Simulation, Error> {
         let mut explicit = settings.clone();
         if explicit.disturbance.is_empty() {
             explicit.disturbance.push(0.0);
@@ -86,6 +97,7 @@ impl Fit {
             disturbance: Some(&push),
             state_error: Some(&mismeasure),
             max_step: step.unwrap_or(task.duration / STEPS),
+            progress,
             ..Scenario::new(task.duration, task.sampling)
         };
         let mut controller = Controller::new(self.model()?, task.tracking.clone())?;
@@ -105,7 +117,7 @@ impl Simulation {
                 short(time)
             ));
         }
-        let positions = self.names.states.iter().zip(&run.max_error).step_by(self.order());
+        let positions = self.names.states.iter().zip(&run.max_error).step_by(self.names.order());
         let errors = positions.zip(&self.task.tolerance).map(|past| (past, "tolerance"));
         let inputs = self.names.inputs.iter().zip(&run.max_input).zip(&self.task.input_limit);
         let mut limited = errors.chain(inputs.map(|past| (past, "input limit")));
@@ -127,10 +139,6 @@ impl Simulation {
             "delay_s": delay,
         })
     }
-
-    fn order(&self) -> usize {
-        self.names.states.len() / self.names.targets.len()
-    }
 }
 
 impl fmt::Display for Simulation {
@@ -149,7 +157,7 @@ impl fmt::Display for Simulation {
             self.task.duration,
             named(&self.names.states, &self.trajectory.max_error),
             named(&self.names.inputs, &self.trajectory.max_input),
-            conditions(&self.task, self.order())
+            conditions(&self.task, self.names.order())
         )
     }
 }

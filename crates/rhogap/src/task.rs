@@ -13,7 +13,7 @@ pub struct TaskSettings {
     pub reference: Reference,
     /// The task's length in seconds. Points give their span by default.
     pub duration: Option<f64>,
-    /// k_c for each chain. Only tuning can do without.
+    /// k<sub>c</sub> for each chain. Only tuning can do without.
     pub gain: Vec<f64>,
     /// λ for each chain, a repeated pole at −λ. Tuning and first-order chains can do without.
     pub lambda: Vec<f64>,
@@ -42,8 +42,6 @@ pub struct TaskSettings {
 impl TaskSettings {
     /// The default δ.
     pub const DELTA: f64 = 0.01;
-    /// The factor on a default fit's band when the disturbance is set below its default.
-    pub const CAUTION: f64 = 1.75;
 
     /// Every default, for this reference.
     pub fn new(reference: Reference) -> Self {
@@ -80,7 +78,14 @@ impl TaskSettings {
 impl Fit {
     /// A copy of the posteriors as a controller's model. It needs one input per chain.
     pub fn model(&self) -> Result<Model, Error> {
-        Ok(Model::new(self.posteriors.clone())?)
+        let mut posteriors = self.posteriors.clone();
+        if !self.record.plain {
+            // The default disturbance is known to cover length scales that were fitted too long.
+            let mut chains = posteriors.iter_mut().zip(self.held_out());
+            chains
+                .try_for_each(|(chain, check)| chain.set_covering_disturbance(check.disturbance))?;
+        }
+        Ok(Model::new(posteriors)?)
     }
 
     /// The references and gains alone, which is all that a controller needs.
@@ -121,7 +126,7 @@ impl Fit {
             tracking: self.tracking(settings)?,
             duration: settings.duration()?,
             sampling: self.loop_sampling(settings)?,
-            caution: if self.record.plain { 1.0 } else { self.caution(&disturbance) },
+            caution: 1.0,
             disturbance,
             initial_error: per_state("initial_error", &settings.initial_error)?,
             state_error: per_state("state_error", &settings.state_error)?,
@@ -131,16 +136,6 @@ impl Fit {
             band: settings.band,
             seed: settings.seed,
         })
-    }
-
-    /// The default disturbance also covers length scales that were fitted too long. Without it, the band must.
-    fn caution(&self, disturbance: &[f64]) -> f64 {
-        let lowered = self
-            .held_out()
-            .iter()
-            .zip(disturbance)
-            .any(|(check, &given)| given < check.disturbance);
-        if lowered { TaskSettings::CAUTION } else { 1.0 }
     }
 
     /// The delay that the log showed, less the half period that is due to its hold.

@@ -5,8 +5,8 @@ use std::fmt;
 use flc_controller::{Band, Cause, Causes, Certificate, Gains, Sampling, Task};
 use serde_json::{Value, json};
 
+use crate::Names;
 use crate::text::{at_most, list, number, numbers, short};
-use crate::{Names, Refusal};
 
 /// Whether a task is certified: the bounds if so, and the reason if not.
 #[derive(Clone, Debug)]
@@ -97,7 +97,7 @@ impl Verdict {
     }
 
     pub(crate) fn order(&self) -> usize {
-        self.names.states.len() / self.names.targets.len()
+        self.names.order()
     }
 
     /// The answer, and then a few sentences that go with it.
@@ -162,9 +162,10 @@ impl fmt::Display for Verdict {
     }
 }
 
-impl Refusal {
+#[cfg(feature = "cli")]
+impl crate::Refusal {
     /// The keys of [`Verdict::summary`], for a task that never got a model.
-    pub fn verdict_summary(&self) -> Value {
+    pub(crate) fn verdict_summary(&self) -> Value {
         json!({
             "certified": false,
             "reason": self.to_string(),

@@ -70,7 +70,10 @@ impl Bench {
         let recorder = Recorder::new(4000, self.task.duration / 200.0);
         let log = self.record(Recorder { seed, ..recorder }, |t| wander.at(t), |t| dither.at(t))?;
         let options = FitOptions { restarts: 2, ..FitOptions::default() };
-        Ok(Model::new(vec![fit(rows(log)?, &options, &unobserved)?])?)
+        let mut posterior = fit(rows(log)?, &options, &unobserved)?;
+        // The comparison is between rows, so the hyperparameters count as known.
+        posterior.set_covering_disturbance(0.0)?;
+        Ok(Model::new(vec![posterior])?)
     }
 
     /// Follows `position` under stiff PD control, within the input limit.

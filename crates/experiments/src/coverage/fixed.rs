@@ -6,7 +6,7 @@ use logs::Options;
 use numerics::Plant;
 use plants::{Hardware, Multisine, PaperPlant, Pendulum, Recorder, ThirdOrder};
 use rayon::prelude::*;
-use rhogap::{TaskSettings, unobserved};
+use rhogap::unobserved;
 
 use crate::output::Output;
 use crate::trial::{Outcome, Tally, closed_loop, fit_by_default, from_log, from_table, task};
@@ -120,7 +120,6 @@ fn trial(case: &Case, raw: bool, seed: u64) -> Result<Vec<Option<Outcome>>> {
         let disturbance = if disturbed { disturbance.clone() } else { Vec::new() };
         let task = Task {
             disturbance,
-            caution: if disturbed { 1.0 } else { TaskSettings::CAUTION },
             seed,
             ..task(&[case.references[reference]], case.gains, 4.0, sampling)?
         };

@@ -9,8 +9,8 @@ fn table(text: &str) -> Vec<Vec<f64>> {
 
 #[test]
 fn fill_distances_match_and_bound_the_posterior() {
-    let samples = table(include_str!("../reference/samples.csv"));
-    let posterior = table(include_str!("../reference/posterior.csv"));
+    let samples = table(include_str!("../../../gp-core/tests/reference/samples.csv"));
+    let posterior = table(include_str!("../../../gp-core/tests/reference/posterior.csv"));
     let states = |rows: &[Vec<f64>]| rows.iter().flat_map(|r| [r[0], r[1]]).collect::<Vec<_>>();
     let inputs: Vec<_> = samples.iter().map(|row| row[2]).collect();
     let largest = inputs.iter().fold(0.0, |largest, u| u.abs().max(largest));

@@ -12,7 +12,7 @@ use gp_core::{GpError, Posterior, Progress, Rows};
 pub use strategy::Strategy;
 pub use sweep::{Sweep, Tone};
 
-use crate::error::{check_count, check_positive};
+use crate::error::{check_count, check_limit, check_positive, require};
 use crate::{Cause, Certificate, ControlError, Model, Refusal, Task, certify};
 use pool::Pool;
 use route::Route;
@@ -150,10 +150,7 @@ pub fn select(
         |other: &&Posterior| other.rows().x() == log.x() && other.rows().u() == log.u();
     let sharing = model.posteriors().iter().filter(shares_rows).count();
     check_count("chains that hold the same rows", model.chains(), sharing)?;
-    if count > log.len() {
-        let (limit, found) = (log.len() as f64, count as f64);
-        return Err(ControlError::TooLarge { name: "rows to select", limit, found });
-    }
+    check_limit("rows to select", count as f64, log.len() as f64)?;
     let (route, priors) = (Route::new(model, task, &[])?, model.subset(&[])?);
     let pool = Pool::of_log(priors.posteriors(), &route, log, count)?;
     let ranking = strategy.rank(model, task, &route, &pool)?.take(count).enumerate();
@@ -234,12 +231,6 @@ fn report(progress: Progress, share: f64) -> Result<(), GpError> {
 }
 
 fn check_rows(count: usize) -> Result<(), ControlError> {
-    if (1..=MAX_CHOSEN_ROWS).contains(&count) {
-        return Ok(());
-    }
-    Err(ControlError::Value {
-        name: "number of rows",
-        range: "from 1 to 4096",
-        value: count as f64,
-    })
+    let usable = (1..=MAX_CHOSEN_ROWS).contains(&count);
+    require(usable, "number of rows", count as f64, "from 1 to 4096")
 }

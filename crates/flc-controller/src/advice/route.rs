@@ -1,7 +1,7 @@
 //! A few instants that stand for the whole reference, and the states around them.
 
 use crate::error::check_sizes;
-use crate::gaps::{domain, reference_state, scattered_times};
+use crate::gaps::{domain, reference_state};
 use crate::small::{self, dot};
 use crate::{ControlError, Model, Task};
 
@@ -89,7 +89,7 @@ impl Route {
         let reach = if reach.is_empty() { default.collect() } else { reach.to_vec() };
         let periods = model.posteriors()[0].prior().kernel().f().periods().to_vec();
         let mut route = Self { stations: Vec::new(), scales, reach, periods };
-        let instants = scattered_times(task, INSTANTS).map(|time| Station::new(model, task, time));
+        let instants = task.scattered_times(INSTANTS).map(|time| Station::new(model, task, time));
         route.spread_stations(instants.collect::<Result<_, _>>()?);
         Ok(route)
     }

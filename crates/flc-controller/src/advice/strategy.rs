@@ -42,6 +42,11 @@ impl Strategy {
         }
     }
 
+    /// The strategy with this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|strategy| strategy.name() == name)
+    }
+
     /// The pool's candidates, best first.
     pub(super) fn rank<'a>(
         self,

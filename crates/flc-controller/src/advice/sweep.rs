@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_PI_2, TAU};
 
 use super::route::{Dynamics, Route, largest, largest_inputs, sign};
 use super::{NewRow, Outcome, Survey};
-use crate::gaps::{reference_state, scattered_times};
+use crate::gaps::reference_state;
 use crate::small::dot;
 use crate::{ControlError, Model, Task};
 
@@ -124,7 +124,7 @@ impl Planner<'_> {
         let (chains, order) = (self.model.chains(), self.model.order());
         let inverse =
             largest_inputs(self.route.stations.iter().map(|station| &station.inverse[..]));
-        let times: Vec<f64> = scattered_times(self.task, CHECKS / 4).collect();
+        let times: Vec<f64> = self.task.scattered_times(CHECKS / 4).collect();
         let mut passed: Vec<f64> =
             times.iter().flat_map(|&t| self.task.tracking.state(order, t)).collect();
         let slowest = (TAU / self.task.duration).min(0.5 * fastest);
@@ -215,7 +215,7 @@ impl Planner<'_> {
             let input = Dynamics::at(model, &state)?.input(highest.into_iter());
             Ok(NewRow { time, state, input })
         };
-        scattered_times(self.task, count).map(row).collect()
+        self.task.scattered_times(count).map(row).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use crate::Band;
 /// Bounds that hold together for the whole task, with probability 1 − δ, if the assumptions do.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Certificate {
-    /// For each state, the bound on |x − x_d|.
+    /// For each state, the bound on |x − x<sub>d</sub>|.
     pub error: Vec<f64>,
     /// For each chain, r̄: the bound on the filtered error |r|.
     pub filtered_error: Vec<f64>,
@@ -31,7 +31,7 @@ pub struct Certificate {
 pub struct Tube {
     /// The length of a slice.
     pub step: f64,
-    /// The bound on |x − x_d| for each state.
+    /// The bound on |x − x<sub>d</sub>| for each state.
     pub errors: Vec<f64>,
     /// The bound on |r| for each chain.
     pub filtered_errors: Vec<f64>,
@@ -45,7 +45,7 @@ impl Certificate {
         self.tube.errors.len() / self.error.len()
     }
 
-    /// The bound on |x − x_d| for each state at a time within the task.
+    /// The bound on |x − x<sub>d</sub>| for each state at a time within the task.
     pub fn error_at(&self, t: f64) -> &[f64] {
         &self.tube.errors[self.slice_at(t) * self.error.len()..][..self.error.len()]
     }

@@ -33,12 +33,12 @@ type Banded = (Proof, Vec<LatticeBand>);
 type Attempt = Result<Banded, (f64, Fault)>;
 
 impl<'a> Prover<'a> {
+    /// The `task` must have been checked.
     pub(super) fn new(
         model: &'a Model,
         task: &Task,
         progress: Progress<'a>,
     ) -> Result<Self, ControlError> {
-        task.check(model)?;
         let pilot = Pilot::new(model, task)?;
         Ok(Self { model, lattice: Lattice::new(model, &pilot), pilot, progress, marches: 0.0 })
     }

@@ -1,6 +1,8 @@
 //! The question that a certificate answers.
 
-use crate::error::{check_positive, check_size, check_sizes};
+use std::iter::repeat;
+
+use crate::error::{check_limit, check_positive, check_size, check_sizes, require};
 use crate::{ControlError, Model, Sampling, Tracking};
 
 /// The work per slice grows as 2 to the number of states.
@@ -47,13 +49,20 @@ pub struct Task {
     pub delta: f64,
     /// How the model's error is bounded.
     pub band: Band,
-    /// A factor of at least one on the band, to allow for a prior that may be wrong.
+    /// A factor of at least one on the band, to allow for a prior that may be wrong. It is raised
+    /// to [`FITTED_CAUTION`](Self::FITTED_CAUTION) where that applies.
     pub caution: f64,
     /// Fixes the calibration's samples.
     pub seed: u64,
 }
 
 impl Task {
+    /// The least caution where a chain's disturbance is below its
+    /// [`covering_disturbance`](gp_core::Posterior::covering_disturbance).
+    ///
+    /// A fit can make length scales too long. This factor rests on experiments, and is no proof.
+    pub const FITTED_CAUTION: f64 = 1.75;
+
     /// An undisturbed task that starts on the reference, with δ = 0.01 and no limits.
     pub fn new(tracking: Tracking, duration: f64, sampling: Sampling) -> Self {
         Self {
@@ -72,14 +81,22 @@ impl Task {
         }
     }
 
+    /// This task, with the caution that `model` calls for.
+    pub(super) fn cautious(&self, model: &Model) -> Result<Self, ControlError> {
+        self.check(model)?;
+        let mut chains = model.posteriors().iter().zip(self.disturbance.iter().chain(repeat(&0.0)));
+        let uncovered = chains.any(|(posterior, &size)| size < posterior.covering_disturbance());
+        let least = if uncovered { Self::FITTED_CAUTION } else { 1.0 };
+        Ok(Self { caution: self.caution.max(least), ..self.clone() })
+    }
+
+    /// Instants within the task that never fall into step with a periodic signal.
+    pub(crate) fn scattered_times(&self, count: usize) -> impl Iterator<Item = f64> {
+        (0..count).map(|k| self.duration * (k as f64 * 0.618_033_988_749_895).fract())
+    }
+
     pub(crate) fn check(&self, model: &Model) -> Result<(), ControlError> {
-        if model.states() > MAX_STATES {
-            return Err(ControlError::TooLarge {
-                name: "states to certify",
-                limit: MAX_STATES as f64,
-                found: model.states() as f64,
-            });
-        }
+        check_limit("states to certify", model.states() as f64, MAX_STATES as f64)?;
         self.tracking.check(model)?;
         self.sampling.check()?;
         check_positive("duration", self.duration)?;
@@ -88,25 +105,16 @@ impl Task {
         check_sizes("state error", model.states(), &self.state_error)?;
         check_sizes("tolerance", model.chains(), &self.tolerance)?;
         check_sizes("input limit", model.chains(), &self.input_limit)?;
-        if !(1.0..=1e6).contains(&self.caution) {
-            return Err(ControlError::Value {
-                name: "caution",
-                range: "between 1 and 1e6",
-                value: self.caution,
-            });
-        }
+        require((1.0..=1e6).contains(&self.caution), "caution", self.caution, "between 1 and 1e6")?;
         if let Band::Rkhs { norm_bound, noise_bound } = self.band {
             check_size("norm bound", norm_bound)?;
             check_size("noise bound", noise_bound.unwrap_or(0.0))?;
         }
-        if (1e-50..1.0).contains(&self.delta) {
-            Ok(())
-        } else {
-            Err(ControlError::Value {
-                name: "delta",
-                range: "at least 1e-50 and below 1",
-                value: self.delta,
-            })
-        }
+        require(
+            (1e-50..1.0).contains(&self.delta),
+            "delta",
+            self.delta,
+            "at least 1e-50 and below 1",
+        )
     }
 }

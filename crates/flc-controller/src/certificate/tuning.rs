@@ -32,9 +32,10 @@ pub enum Tuning {
 
 /// Searches for the lowest gains, to three digits, with which `task` is certified. The task's own gains are ignored.
 ///
-/// The position error is about d/(k_c λⁿ⁻¹), and what sampling can carry is set by k_c + (n − 1)λ. For a
-/// given product that sum is least at λ = k_c, so the search keeps them equal, unless `lambdas` fixes
-/// λ for each chain. The chains' gains rise together, in the ratio that their tolerances ask for.
+/// The position error is about d/(k<sub>c</sub> λⁿ⁻¹), and what sampling can carry is set by
+/// k<sub>c</sub> + (n − 1)λ. For a given product that sum is least at λ = k<sub>c</sub>, so the
+/// search keeps them equal, unless `lambdas` fixes λ for each chain. The chains' gains rise
+/// together, in the ratio that their tolerances ask for.
 pub fn tune(
     model: &Model,
     task: &Task,
@@ -49,6 +50,7 @@ pub fn tune(
     }
     let mut task = task.clone();
     task.tracking.gains = vec![Gains { gain: 1.0, lambda: 1.0 }; model.chains()];
+    let task = task.cautious(model)?;
     let prover = Prover::new(model, &task, progress)?;
     let order = model.order() as f64;
     let estimate = |chain: usize| {

@@ -4,7 +4,7 @@ use fill_distance::{
     Correlation, Coverage, Demand, Deviations, Gap, Metric, VarianceBound, Window,
 };
 use gp_core::{Prior, Rows, Shape};
-use kernels::{Kernel, Profile};
+use kernels::Profile;
 
 use crate::ControlError;
 
@@ -73,9 +73,10 @@ impl Gauge {
         };
         let deviations =
             Deviations { f: deviations[0], g: &deviations[1..], noise: prior.noise_sd() };
+        let metric = Metric::scaled(kernel.lengthscales())?.with_periods(kernel.periods())?;
         Ok(Self {
             bound: VarianceBound::new(deviations, decay, window, neighbours)?,
-            coverage: Coverage::new(rows.x(), rows.u(), metric(kernel)?, window.clone())?,
+            coverage: Coverage::new(rows.x(), rows.u(), metric, window.clone())?,
         })
     }
 
@@ -86,17 +87,6 @@ impl Gauge {
             gap: self.bound.gap(fill_distance, demand)?,
         })
     }
-}
-
-fn metric(kernel: &Kernel) -> Result<Metric, fill_distance::Error> {
-    let mut periods = kernel.periods().iter().enumerate();
-    periods.try_fold(
-        Metric::scaled(kernel.lengthscales())?,
-        |metric, (axis, period)| match period {
-            Some(period) => metric.with_period(axis, *period),
-            None => Ok(metric),
-        },
-    )
 }
 
 /// The window of f, then of each gⱼ. Each admits about `share` of the rows: for f those whose

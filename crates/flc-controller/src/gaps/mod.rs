@@ -9,12 +9,12 @@ use uniform_bounds::{JointBand, SeparateBands};
 pub use gauge::Reading;
 pub(crate) use gauge::{Gauge, windows};
 
-use crate::error::check_count;
+use crate::error::{check_count, check_limit, require};
 use crate::small::dot;
 use crate::{ControlError, Controller, Model, Task};
 
 /// The most instants in a profile, and the most nodes in a map.
-const MAX_POINTS: usize = 1 << 20;
+const MAX_POINTS: f64 = (1 << 20) as f64;
 /// Stands for an input or a tolerance with no finite value.
 const HUGE: f64 = 1e40;
 
@@ -37,7 +37,7 @@ impl Default for GapSettings {
     }
 }
 
-/// ρ = φ² − φ̄² for f and each gⱼ of each chain, with V = r²/2 and ξ = χ k_c r².
+/// ρ = φ² − φ̄² for f and each gⱼ of each chain, with V = r²/2 and ξ = χ k<sub>c</sub> r².
 ///
 /// Source: Lederer, Capone, Umlauft and Hirche (2020), Definition 2, corrected as in
 /// [`fill_distance`]. A task with a tolerance asks nothing of smaller errors, so |r| is taken as at
@@ -86,9 +86,7 @@ impl<'a> Gaps<'a> {
     ) -> Result<Self, ControlError> {
         task.check(model)?;
         for (name, value) in [("window", settings.window), ("budget", settings.budget)] {
-            if !(value > 0.0 && value <= 1.0) {
-                return Err(ControlError::Value { name, range: "above 0 and at most 1", value });
-            }
+            require(value > 0.0 && value <= 1.0, name, value, "above 0 and at most 1")?;
         }
         let domain = domain(model, task)?;
         let (mut gauges, mut bands) = (Vec::new(), Vec::new());
@@ -122,7 +120,7 @@ impl<'a> Gaps<'a> {
 
     /// The readings on the reference, at `count` instants from 0 to the task's duration.
     pub fn along_reference(&self, count: usize) -> Result<GapProfile, ControlError> {
-        check_points(count as f64)?;
+        check_limit("points", count as f64, MAX_POINTS)?;
         let times = spaced(Interval::new(0.0, self.task.duration), count);
         let places = times.iter().map(|&t| (t, self.task.tracking.state(self.model.order(), t)));
         Ok(GapProfile { readings: self.read(places)?, times })
@@ -137,12 +135,10 @@ impl<'a> Gaps<'a> {
         ranges: [Interval; 2],
         count: usize,
     ) -> Result<GapMap, ControlError> {
-        check_points((count as f64).powi(2))?;
+        check_limit("points", (count as f64).powi(2), MAX_POINTS)?;
         let last = axes[0].max(axes[1]);
-        if axes[0] == axes[1] || last >= self.model.states() {
-            let range = "two different states of the model";
-            return Err(ControlError::Value { name: "axes", range, value: last as f64 });
-        }
+        let usable = axes[0] != axes[1] && last < self.model.states();
+        require(usable, "axes", last as f64, "two different states of the model")?;
         let nodes = ranges.map(|range| spaced(range, count));
         let centre = self.task.tracking.state(self.model.order(), time);
         let places = (0..count * count).map(|node| {
@@ -214,14 +210,9 @@ pub(crate) fn reference_state(
     }
 }
 
-/// Instants within the task that never fall into step with a periodic signal.
-pub(crate) fn scattered_times(task: &Task, count: usize) -> impl Iterator<Item = f64> {
-    (0..count).map(|k| task.duration * (k as f64 * 0.618_033_988_749_895).fract())
-}
-
 /// The hull of the data and the reference, with a margin.
 pub(crate) fn domain(model: &Model, task: &Task) -> Result<Vec<Interval>, ControlError> {
-    let path = scattered_times(task, 1024).map(|t| reference_state(model, task, t));
+    let path = task.scattered_times(1024).map(|t| reference_state(model, task, t));
     let (path, first) = (path.collect::<Result<Vec<_>, _>>()?.concat(), &model.posteriors()[0]);
     let side = |state: usize| {
         let values = path.iter().chain(first.rows().x()).skip(state).step_by(model.states());
@@ -235,13 +226,4 @@ pub(crate) fn domain(model: &Model, task: &Task) -> Result<Vec<Interval>, Contro
 
 fn spaced(range: Interval, count: usize) -> Vec<f64> {
     (0..count).map(|k| range.lo() + range.width() * k as f64 / (count - 1).max(1) as f64).collect()
-}
-
-fn check_points(found: f64) -> Result<(), ControlError> {
-    let limit = MAX_POINTS as f64;
-    if found <= limit {
-        Ok(())
-    } else {
-        Err(ControlError::TooLarge { name: "points", limit, found })
-    }
 }

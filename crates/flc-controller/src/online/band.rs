@@ -3,9 +3,8 @@
 use gp_core::Posterior;
 use uniform_bounds::RkhsBand;
 
-use super::learning::require;
 use crate::ControlError;
-use crate::error::{check_positive, check_size};
+use crate::error::{check_positive, check_size, require};
 
 /// The band on f + g·u, as a multiple of its posterior deviation σ(x, u).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +13,8 @@ pub enum OnlineBand {
     Deviations(f64),
     /// With probability 1 − δ over the noise, at all times and for every chain, x and u,
     ///
-    /// |h − μ| ≤ (B + (R/s_on) √(log det(I + K/s_on²) + 2 log(m/δ) + 2 log W)) σ(x, u).
+    /// > |h − μ| ≤ (B + (R/s<sub>on</sub>) √(log det(I + K/s<sub>on</sub>²) + 2 log(m/δ) + 2 log
+    /// > W)) σ(x, u).
     ///
     /// K is that of the rows held. Of k measurements, d were dropped or rejected. W is 2 for d = 0,
     /// and otherwise (d + 1)(d + 2) k (k + 1) C(k, d).
@@ -38,7 +38,7 @@ impl OnlineBand {
             Self::Deviations(count) => check_positive("band's deviations", count),
             Self::Rkhs { norm_bound, delta, .. } => {
                 check_size("norm bound", norm_bound)?;
-                require("risk δ", "between 0 and 1", delta, |delta| 0.0 < delta && delta < 1.0)
+                require(0.0 < delta && delta < 1.0, "risk δ", delta, "between 0 and 1")
             }
         }
     }

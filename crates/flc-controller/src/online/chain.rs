@@ -4,8 +4,8 @@ use gp_core::{GpError, Posterior, Workspace};
 
 use super::ahead::{Functional, is_usable};
 use super::exchange::{Exchange, Plan};
-use super::learning::require;
 use super::{Learning, Rejection};
+use crate::error::require;
 use crate::{ControlError, Model, Tracking};
 
 /// The most that tr K may be, in units of s_on². Much above it, a posterior factorises again.
@@ -42,7 +42,7 @@ impl Chain {
         let filter = gains.filter(model.order());
         let allowed = gains.gain * filter[0] * learning.tolerance[index];
         let disturbance = learning.disturbance.get(index).copied().unwrap_or(0.0);
-        require("disturbance", "below k_c λⁿ⁻¹ · tolerance", disturbance, |w| w < allowed)?;
+        require(disturbance < allowed, "disturbance", disturbance, "below k_c λⁿ⁻¹ · tolerance")?;
         let mut workspace = posterior.workspace();
         workspace.reserve(learning.budget);
         let (x, mut weights) = (vec![0.0; model.states()], vec![0.0; model.chains() + 1]);
@@ -50,7 +50,7 @@ impl Chain {
         weights[0] = 1.0;
         let resolved = is_resolved(posterior, (&x, &weights), learning)?;
         let (noise, range) = (posterior.prior().noise_sd(), "at least √(budget + 1) s_f / 3·10⁶");
-        require("prior's noise", range, noise, |noise| noise > 0.0 && resolved)?;
+        require(noise > 0.0 && resolved, "prior's noise", noise, range)?;
         Ok(Self {
             index,
             workspace,

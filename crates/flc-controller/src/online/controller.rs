@@ -41,7 +41,7 @@ pub struct OnlineController {
 
 impl OnlineController {
     /// Starts from `model`, which may have [no rows](Model::from_priors). Its hyperparameters stay
-    /// fixed, and its μ_G must be invertible with the plant's signs.
+    /// fixed, and its μ<sub>G</sub> must be invertible with the plant's signs.
     pub fn new(model: Model, tracking: Tracking, learning: Learning) -> Result<Self, ControlError> {
         learning.check(&model)?;
         tracking.check(&model)?;
@@ -167,7 +167,7 @@ impl OnlineController {
         &self.bands
     }
 
-    /// Each chain's widest band that its tolerance allows: k_c λⁿ⁻¹ · tolerance − w̄.
+    /// Each chain's widest band that its tolerance allows: k<sub>c</sub> λⁿ⁻¹ · tolerance − w̄.
     pub fn allowances(&self) -> impl Iterator<Item = f64> {
         self.chains.iter().map(|chain| chain.allowance)
     }

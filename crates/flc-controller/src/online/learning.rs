@@ -1,7 +1,7 @@
 //! When to measure, and how much to remember.
 
 use super::OnlineBand;
-use crate::error::{check_count, check_positive, check_sizes};
+use crate::error::{check_count, check_limit, check_positive, check_sizes, require};
 use crate::{ControlError, Model};
 
 /// The most rows in a budget. A chain's factor then takes 135 MB.
@@ -26,7 +26,7 @@ pub struct Learning {
     pub band: OnlineBand,
     /// How many deviations of the model and of the noise make an outlier: 5.
     pub outlier_deviations: f64,
-    /// The share of the starting model's μ_G below which it counts as singular: 0.1.
+    /// The share of the starting model's μ<sub>G</sub> below which it counts as singular: 0.1.
     pub gain_floor: f64,
     /// How many contradictions in a row mean that the plant or the sensor has changed: 10.
     pub patience: u32,
@@ -62,27 +62,16 @@ impl Learning {
         check_positive("number of waypoints", self.waypoints as f64)?;
         check_positive("outlier's deviations", self.outlier_deviations)?;
         check_positive("patience", f64::from(self.patience))?;
-        require("gain floor", "between 0 and 1", self.gain_floor, |v| 0.0 < v && v < 1.0)?;
+        let floor = self.gain_floor;
+        require(0.0 < floor && floor < 1.0, "gain floor", floor, "between 0 and 1")?;
         let rows = model.posteriors().iter().map(|chain| chain.rows().len()).max().unwrap_or(0);
         for (name, limit, found) in [
             ("rows in the budget", MAX_BUDGET, self.budget),
             ("waypoints", MAX_WAYPOINTS, self.waypoints),
             ("starting rows (select some, or raise the budget)", self.budget, rows),
         ] {
-            if found > limit {
-                let (limit, found) = (limit as f64, found as f64);
-                return Err(ControlError::TooLarge { name, limit, found });
-            }
+            check_limit(name, found as f64, limit as f64)?;
         }
         self.band.check()
     }
-}
-
-pub(super) fn require(
-    name: &'static str,
-    range: &'static str,
-    value: f64,
-    holds: impl Fn(f64) -> bool,
-) -> Result<(), ControlError> {
-    if holds(value) { Ok(()) } else { Err(ControlError::Value { name, range, value }) }
 }

@@ -45,7 +45,7 @@ pub enum Rejection {
         /// The largest size that would have been accepted.
         limit: f64,
     },
-    /// It would take μ_G below the gain floor, at its own state or on the reference ahead.
+    /// It would take μ<sub>G</sub> below the gain floor, at its own state or on the reference ahead.
     #[error("it would make the model's g singular at t = {time}")]
     Singular {
         /// The time of the last step, or of the waypoint.

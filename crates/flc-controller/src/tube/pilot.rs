@@ -197,9 +197,7 @@ fn pace(task: &Task, order: usize) -> f64 {
     let mut fastest = 0.0;
     for chain in 0..task.tracking.references.len() {
         let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); order + 2];
-        for instant in 0..INSTANTS {
-            // Golden-ratio times never fall into step with a periodic reference.
-            let time = task.duration * (instant as f64 * 0.618_033_988_749_895).fract();
+        for time in task.scattered_times(INSTANTS) {
             for (range, value) in
                 ranges.iter_mut().zip(task.tracking.derivatives(chain, order + 1, time))
             {

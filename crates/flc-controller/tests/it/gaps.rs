@@ -16,7 +16,7 @@ use crate::support::{constants, task};
 
 /// The reference samples under their likelihood's hyperparameters, with the paper's Lemma 1.
 fn reference_model() -> (Model, SeparateBands, Task) {
-    let mut lines = include_str!("../reference/samples.csv").lines();
+    let mut lines = include_str!("../../../gp-core/tests/reference/samples.csv").lines();
     let names: Vec<&str> = lines.next().unwrap().split(',').collect();
     let cells: Vec<Vec<f64>> =
         lines.map(|line| line.split(',').map(|cell| cell.parse().unwrap()).collect()).collect();

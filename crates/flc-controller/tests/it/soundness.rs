@@ -265,3 +265,25 @@ proptest! {
         prop_assert!(certificate.holds_for(&simulate(&plant, &mut Controller::new(&model, task.tracking).unwrap(), &shaken).unwrap()));
     }
 }
+
+#[test]
+fn a_default_fit_gets_a_wider_band_unless_the_disturbance_covers_it() {
+    let plant = plants::Pendulum { coulomb: 0.0, ..Default::default() };
+    let rows = scattered(&plant, 300, 0.1).remove(0);
+    let fitted = gp_core::fit(rows, &Default::default(), &gp_core::unobserved).unwrap();
+    let mut known = fitted.clone();
+    known.set_covering_disturbance(0.0).unwrap();
+    let reloaded = fitted.store().unwrap().restore().unwrap();
+    let model_error = |posterior: &Posterior, disturbance: f64| {
+        let task = Task {
+            disturbance: vec![disturbance],
+            band: Band::Union,
+            ..task(&["0.5*sin(t)"], 20.0, 5.0, 2.0, Sampling::Continuous)
+        };
+        verdict(&Model::new(vec![posterior.clone()]).unwrap(), &task).unwrap().causes[0].model
+    };
+    for posterior in [&fitted, &reloaded] {
+        assert!(model_error(posterior, 0.0) > 1.5 * model_error(&known, 0.0));
+    }
+    assert_eq!(model_error(&fitted, 0.5), model_error(&known, 0.5));
+}

@@ -29,6 +29,9 @@ const DENSE_REFINING_ROWS: usize = 512;
 const COARSE: f64 = 3e-3;
 const FINE: f64 = 1e-5;
 
+/// About the largest residual of a few hundred rows, in deviations of the noise.
+const COVERING_DEVIATIONS: f64 = 3.0;
+
 /// Called with the share of the work that is done, from any thread. `Break` stops the work.
 pub type Progress<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
 
@@ -83,7 +86,7 @@ impl Default for FitOptions {
 /// Unless the model is [plain](FitOptions::plain), each kernel has a length scale per state, each
 /// component has a constant trend, and the search leans towards wide bands: it maximises
 ///
-/// log p(y) + log s_f + 2 Σⱼ log s_gⱼ − ½ Σ (log(lᵢ/(2 sdᵢ))/w)²,
+/// > log p(y) + log s<sub>f</sub> + 2 Σⱼ log s<sub>gⱼ</sub> − ½ Σ (log(lᵢ/(2 sdᵢ))/w)²,
 ///
 /// where sdᵢ is the spread of state i, and w is 1 for f and 0.4 for g. The likelihood falls by about
 /// one per unit of log s for each feature that the data pins down. So where there is no evidence a
@@ -127,7 +130,10 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
     } else {
         options.max_dense_rows.clamp(16, MAX_DENSE_ROWS)
     };
-    let posterior = Posterior::selecting(space.prior(&best[0])?, rows, dense_limit)?;
+    let mut posterior = Posterior::selecting(space.prior(&best[0])?, rows, dense_limit)?;
+    if !options.plain {
+        posterior.set_covering_disturbance(COVERING_DEVIATIONS * posterior.prior().noise_sd())?;
+    }
     if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
 }
 

@@ -16,7 +16,9 @@ fn rms(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 /// The largest difference in the states and inputs from a NumPy simulation with steps of 10 ms.
 fn distance_from_numpy(table: &StateTable) -> f64 {
     let mut worst = 0.0_f64;
-    for (row, line) in include_str!("samples.csv").lines().skip(1).enumerate() {
+    for (row, line) in
+        include_str!("../../../gp-core/tests/reference/samples.csv").lines().skip(1).enumerate()
+    {
         let ours = [table.x[2 * row], table.x[2 * row + 1], table.u[row]];
         for (cell, value) in line.split(',').zip(ours) {
             worst = worst.max((cell.parse::<f64>().unwrap() - value).abs());

@@ -41,8 +41,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         let Self { rows, strategy, reach, bandwidth, out, sweep, question } = self;
-        question.check_outputs(&[("out", out.as_ref()), ("sweep", sweep.as_ref())])?;
-        let (fit, settings) = question.load()?;
+        let (fit, settings) = question.load(&[("out", out.as_ref()), ("sweep", sweep.as_ref())])?;
         let options = AdviceOptions { strategy, rows, reach, bandwidth };
         let advice = with_bar("Advising", |progress| fit.advise(&settings, &options, progress))?;
         let run = sweep.as_ref().map(|_| advice.sweep_table()).transpose()?.flatten();
@@ -57,7 +56,6 @@ impl Arguments {
 }
 
 pub(super) fn strategy() -> impl TypedValueParser<Value = Strategy> {
-    let named = |name: String| Strategy::ALL.into_iter().find(|strategy| strategy.name() == name);
     PossibleValuesParser::new(Strategy::ALL.map(Strategy::name))
-        .map(move |name| named(name).unwrap_or_default())
+        .map(|name| Strategy::named(&name).unwrap_or_default())
 }

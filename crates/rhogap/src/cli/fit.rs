@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::output::{Answer, Output, check_destination, check_distinct};
+use super::output::{Answer, Output, check_outputs, keep};
 use super::question::ReportFile;
 use super::source::Source;
 use crate::{Error, Report};
@@ -22,14 +22,9 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
-        check_destination("out", self.out.as_ref(), self.source.inputs())?;
-        check_destination("report", self.report.report.as_ref(), self.source.inputs())?;
-        check_distinct(self.out.as_ref(), self.report.report.as_ref())?;
+        check_outputs(&[("out", self.out.as_ref()), self.report.flag()], self.source.inputs())?;
         let fit = self.report.noting_refusal(self.source.fit())?;
-        let saved = match &self.out {
-            Some(path) => fit.save(path).map(|()| format!("Wrote {}.", path.display()))?,
-            None => "Give --out to keep the model.".into(),
-        };
+        let saved = keep(self.out.as_ref(), "model", |path| fit.save(path))?;
         self.report.write(|| Report::of_fit(&fit))?;
         output.print(&fit.summary(), format!("{fit}\n{saved}"))?;
         Ok(Answer::Yes)

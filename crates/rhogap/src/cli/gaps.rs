@@ -34,8 +34,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
-        self.question.check_outputs(&[("out", self.out.as_ref())])?;
-        let (fit, settings) = self.question.load()?;
+        let (fit, settings) = self.question.load(&[("out", self.out.as_ref())])?;
         let definition = GapSettings {
             neighbours: self.neighbours,
             window: self.window,

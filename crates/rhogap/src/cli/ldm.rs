@@ -1,12 +1,11 @@
 //! `rhogap ldm fit` and `rhogap ldm score`.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::output::{Answer, Output, check_destination, check_distinct};
+use super::output::{Answer, FLAG, Output, check_outputs, keep};
 use super::progress::with_bar;
 use super::question::ReportFile;
 use super::source::{Period, period};
@@ -156,9 +155,7 @@ impl Arguments {
 impl Fit {
     fn run(self, output: Output) -> Result<Answer, Error> {
         let Self { files, out, report, level: Level { level }, columns, filter, training } = self;
-        check_destination("out", out.as_ref(), &files)?;
-        check_destination("report", report.report.as_ref(), &files)?;
-        check_distinct(out.as_ref(), report.report.as_ref())?;
+        check_outputs(&[("out", out.as_ref()), report.flag()], &files)?;
 
         let Columns {
             state: states,
@@ -191,10 +188,7 @@ impl Fit {
             fit => fit?,
         };
 
-        let saved = match &out {
-            Some(path) => fit.model.save(path).map(|()| format!("Wrote {}.", path.display()))?,
-            None => "Give --out to keep the LDM.".into(),
-        };
+        let saved = keep(out.as_ref(), "LDM", |path| fit.model.save(path))?;
         report.write(|| Report::of_ldm(&fit))?;
         output.print(&fit.summary(), format!("{fit}\n{saved}")).map(|()| Answer::Yes)
     }
@@ -203,20 +197,9 @@ impl Fit {
 impl Score {
     fn run(self, output: Output) -> Result<Answer, Error> {
         let scores = LdmModel::load(&self.ldm)?.score_file(&self.points, self.level.level)?;
-        let columns = ["energy", "ldm", "admitted"].map(String::from);
-        if output.json {
-            let row = |at: &LdmScore| [at.energy, at.ldm, at.admitted.into()];
-            output.print_table(&columns, &scores.iter().flat_map(row).collect::<Vec<_>>())?;
-        } else {
-            // `print_table` would write the flags as 0.0 and 1.0.
-            let csv = fmt::from_fn(|f| {
-                write!(f, "{}", columns.join(","))?;
-                scores.iter().try_for_each(|at| {
-                    write!(f, "\n{:?},{:?},{}", at.energy, at.ldm, u8::from(at.admitted))
-                })
-            });
-            output.print(&Value::Null, csv)?;
-        }
+        let row = |at: &LdmScore| [at.energy, at.ldm, at.admitted.into()];
+        let values: Vec<f64> = scores.iter().flat_map(row).collect();
+        output.print_table(&["energy", "ldm", FLAG].map(String::from), &values)?;
         Ok(Answer::Yes)
     }
 }

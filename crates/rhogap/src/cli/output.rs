@@ -2,13 +2,16 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::{Path, PathBuf, absolute};
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use crate::files::write_atomically;
+use crate::files::{Sources, write_atomically};
 use crate::text::number;
 use crate::{Error, Refusal};
+
+/// The column that holds 0 or 1, with no decimal point.
+pub(super) const FLAG: &str = "admitted";
 
 /// How a command that ran to its end came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,14 +64,20 @@ pub(super) fn save_csv(
 ) -> Result<(), Error> {
     let mut bytes = Vec::new();
     write_csv(&mut bytes, columns, values).map_err(|cause| Error::file(path, cause))?;
-    write_atomically(path, bytes)
+    write_atomically(path, bytes, &Sources::default())
 }
 
 /// The columns' names are the command's own, so they need no quoting. Every digit is kept.
 fn write_csv(out: &mut impl Write, columns: &[impl AsRef<str>], values: &[f64]) -> io::Result<()> {
     writeln!(out, "{}", columns.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(","))?;
-    for (index, value) in (1..).zip(values) {
-        write!(out, "{value:?}{}", if index % columns.len() == 0 { '\n' } else { ',' })?;
+    let mut digits = zmij::Buffer::new();
+    for row in values.chunks(columns.len()) {
+        for (left, (&value, name)) in (0..row.len()).rev().zip(row.iter().zip(columns)) {
+            let text = digits.format(value);
+            let text = if name.as_ref() == FLAG { text.trim_end_matches(".0") } else { text };
+            out.write_all(text.as_bytes())?;
+            out.write_all(if left == 0 { b"\n" } else { b"," })?;
+        }
     }
     Ok(())
 }
@@ -86,35 +95,40 @@ fn to_stdout(
     }
 }
 
-/// Refuses, before any work is done, a flag's file that can't be written or would replace an input.
-pub(super) fn check_destination<'a>(
-    flag: &'static str,
-    destination: Option<&PathBuf>,
-    inputs: impl IntoIterator<Item = &'a PathBuf>,
+/// Refuses, before any work is done, flags whose files can't be written, or would replace an input
+/// or each other.
+pub(super) fn check_outputs(
+    outputs: &[(&'static str, Option<&PathBuf>)],
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Error> {
-    let Some(path) = destination else { return Ok(()) };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // Comparing opens both files, which a named pipe would not survive.
-    let is_input =
-        |input: &PathBuf| input.is_file() && same_file::is_same_file(input, path).unwrap_or(false);
-    let problem = if path.exists() && !path.is_file() {
-        "is not an ordinary file"
-    } else if folder.is_some_and(|folder| !folder.is_dir()) {
-        "is in a folder that doesn't exist"
-    } else if inputs.into_iter().any(is_input) {
-        "is one of the inputs: choose another name"
-    } else {
-        return Ok(());
-    };
-    Err(Error::setting(flag, format!("{} {problem}", path.display())))
+    let (sources, mut taken) = (Sources::new(inputs), Vec::new());
+    for (flag, path) in outputs.iter().filter_map(|&(flag, path)| Some((flag, path?))) {
+        let refuse = |problem| Err(Error::setting(flag, format!("{} {problem}", path.display())));
+        if let Some(objection) = sources.objection(path) {
+            return refuse(objection);
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let Ok(folder) = folder.unwrap_or(Path::new(".")).canonicalize() else {
+            return refuse("is in a folder that doesn't exist");
+        };
+        let new = || folder.join(path.file_name().unwrap_or_default());
+        let place = path.canonicalize().unwrap_or_else(|_| new());
+        if let Some((other, _)) = taken.iter().find(|(_, other)| *other == place) {
+            return refuse(&format!("would replace --{other}: choose another name"));
+        }
+        taken.push((flag, place));
+    }
+    Ok(())
 }
 
-/// Refuses one name for both `--out` and `--report`.
-pub(super) fn check_distinct(out: Option<&PathBuf>, report: Option<&PathBuf>) -> Result<(), Error> {
-    match out.zip(report) {
-        Some((out, report)) if absolute(out).ok() == absolute(report).ok() => {
-            Err(Error::setting("report", "it would replace --out: choose another name"))
-        }
-        _ => Ok(()),
+/// Saves to `--out` if that was given, and says what was done with the `thing`.
+pub(super) fn keep(
+    out: Option<&PathBuf>,
+    thing: &str,
+    save: impl FnOnce(&Path) -> Result<(), Error>,
+) -> Result<String, Error> {
+    match out {
+        Some(path) => save(path).map(|()| format!("Wrote {}.", path.display())),
+        None => Ok(format!("Give --out to keep the {thing}.")),
     }
 }

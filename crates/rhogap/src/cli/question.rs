@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Answer, Output, check_destination};
+use super::output::{Answer, Output, check_outputs};
 use super::source::Source;
 use super::task::TaskArguments;
 use crate::{Error, Fit, Report, TaskSettings, Verdict};
@@ -14,10 +14,14 @@ use crate::{Error, Fit, Report, TaskSettings, Verdict};
 pub(super) struct ReportFile {
     /// Write one self-contained HTML page, also when the answer is no
     #[arg(long, value_name = "FILE")]
-    pub(super) report: Option<PathBuf>,
+    report: Option<PathBuf>,
 }
 
 impl ReportFile {
+    pub(super) fn flag(&self) -> (&'static str, Option<&PathBuf>) {
+        ("report", self.report.as_ref())
+    }
+
     /// The page is made only if it was asked for.
     pub(super) fn write(&self, page: impl FnOnce() -> Result<Report, Error>) -> Result<(), Error> {
         self.report.as_ref().map_or(Ok(()), |path| page()?.save(path))
@@ -44,34 +48,12 @@ pub(super) struct Question {
 }
 
 impl Question {
-    /// Every file that is read.
-    pub(super) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.task.inputs(&self.source)
-    }
-
-    /// Refuses flags whose files can't be written, or would replace an input or each other.
-    pub(super) fn check_outputs(
+    /// Reads or fits the model, and reads the task. `outputs` are the command's own flags for files.
+    pub(super) fn load(
         &self,
-        files: &[(&'static str, Option<&PathBuf>)],
-    ) -> Result<(), Error> {
-        let mut taken = Vec::new();
-        for &(flag, path) in files.iter().chain(&[("report", self.report.report.as_ref())]) {
-            check_destination(flag, path, self.inputs())?;
-            let Some(place) = path.and_then(|path| std::path::absolute(path).ok()) else {
-                continue;
-            };
-            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == place) {
-                let problem = format!("it would replace --{other}: choose another name");
-                return Err(Error::setting(flag, problem));
-            }
-            taken.push((flag, place));
-        }
-        Ok(())
-    }
-
-    /// Reads or fits the model, and reads the task.
-    pub(super) fn load(&self) -> Result<(Fit, TaskSettings), Error> {
-        check_destination("report", self.report.report.as_ref(), self.inputs())?;
+        outputs: &[(&'static str, Option<&PathBuf>)],
+    ) -> Result<(Fit, TaskSettings), Error> {
+        check_outputs(&[outputs, &[self.report.flag()]].concat(), self.task.inputs(&self.source))?;
         let fit = self.report.noting_refusal(self.source.load())?;
         let settings = self.task.settings(&self.source, &fit)?;
         Ok((fit, settings))
@@ -83,7 +65,7 @@ impl Question {
         output: Output,
         judge: impl FnOnce(&Fit, &TaskSettings) -> Result<Verdict, Error>,
     ) -> Result<Answer, Error> {
-        let (fit, settings) = match self.load() {
+        let (fit, settings) = match self.load(&[]) {
             Err(Error::Refused(refusal)) => {
                 return output.refuse(&refusal.verdict_summary(), &refusal);
             }

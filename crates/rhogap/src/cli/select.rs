@@ -33,8 +33,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         let Self { rows, strategy, out, csv, question } = self;
-        question.check_outputs(&[("out", out.as_ref()), ("csv", csv.as_ref())])?;
-        let (fit, settings) = question.load()?;
+        let (fit, settings) = question.load(&[("out", out.as_ref()), ("csv", csv.as_ref())])?;
         let kept =
             with_bar("Selecting", |progress| fit.select(&settings, rows, strategy, progress))?;
         out.map(|path| kept.fit.save(path)).transpose()?;

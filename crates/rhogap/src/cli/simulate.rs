@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use flc_controller::Trajectory;
 
-use super::output::{Answer, Output, check_destination, check_distinct, save_csv};
+use super::output::{Answer, Output, save_csv};
 use super::progress::with_bar;
 use super::question::Question;
 use super::values::positive;
+use crate::columns::numbered;
 use crate::{Error, Fit, FormulaPlant, Report};
 
 /// Run the learned controller on a plant that you type in
@@ -36,11 +37,11 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
-        check_destination("out", self.out.as_ref(), self.question.inputs())?;
-        check_distinct(self.out.as_ref(), self.question.report.report.as_ref())?;
-        let (fit, settings) = self.question.load()?;
+        let (fit, settings) = self.question.load(&[("out", self.out.as_ref())])?;
         let plant = FormulaPlant::new(&fit, &self.f, &self.g)?;
-        let simulation = fit.simulate(&plant, &settings, self.step)?;
+        let simulation = with_bar("Simulating", |progress| {
+            fit.simulate_observed(&plant, &settings, self.step, progress)
+        })?;
         if let Some(path) = &self.out {
             save_run(path, &fit, &simulation.trajectory)?;
         }
@@ -59,7 +60,7 @@ fn save_run(path: &Path, fit: &Fit, run: &Trajectory) -> Result<(), Error> {
         [("x", states, &run.states), ("e", states, &run.errors), ("u", inputs, &run.inputs)];
     let mut columns = vec!["t".to_owned()];
     for (letter, width, _) in groups {
-        columns.extend((1..=width).map(|index| format!("{letter}{index}")));
+        columns.extend(numbered(letter, width));
     }
     let mut values = Vec::new();
     for (row, &time) in run.times.iter().enumerate() {

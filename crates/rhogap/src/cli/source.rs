@@ -34,7 +34,7 @@ struct LogColumns {
     /// The column of each input, in a table too
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
     input: Vec<String>,
-    /// The column of times [default: one called `time` or `t`]
+    /// The column of times, with its unit if that isn't seconds, as in `t [ms]` [default: one called `time` or `t`]
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
     /// The time between rows, in place of a column

@@ -14,6 +14,7 @@ pub use settings::{FitSettings, Variant};
 pub(crate) use settings::{functions, state_formula};
 
 use crate::error::require_count;
+use crate::files::Sources;
 use crate::{Data, Error, LogSampling, Names, Objection, Refusal};
 
 /// The held-out RMSE, over the spread of the targets, at which a model explains too little.
@@ -24,6 +25,7 @@ const MOST_UNEXPLAINED: f64 = 0.8;
 pub struct Fit {
     pub(crate) posteriors: Vec<Posterior>,
     pub(crate) record: Record,
+    pub(crate) sources: Sources,
 }
 
 /// What a fit knows besides its posteriors.
@@ -33,7 +35,7 @@ pub(crate) struct Record {
     pub(crate) order: usize,
     pub(crate) sampling: Option<LogSampling>,
     pub(crate) plain: bool,
-    /// Why the default fit would have refused the data of a plain one.
+    /// Doubts about the data, such as why the default fit would have refused that of a plain one.
     pub(crate) warnings: Vec<String>,
     /// One per chain, or none if there were too few rows.
     pub(crate) held_out: Vec<HeldOutCheck>,
@@ -47,7 +49,7 @@ impl Fit {
     pub fn new(data: &Data, settings: &FitSettings, progress: Progress) -> Result<Self, Error> {
         let (chains, plain) = (data.samples.chains, settings.variant != Variant::Guarded);
         let means = settings.means(&data.names)?;
-        let mut doubts = Vec::new();
+        let mut doubts = data.warnings.clone();
         if let Err(fault) = data.screening.clone().and_then(|found| Ok(found.check()?)) {
             if !plain {
                 return Err(fault.into());
@@ -78,7 +80,7 @@ impl Fit {
 
         let (names, sampling) = (data.names.clone(), data.sampling);
         let record = Record { names, order, sampling, plain, warnings: doubts, held_out };
-        let mut fit = Self { posteriors, record };
+        let mut fit = Self { posteriors, record, sources: data.sources.clone() };
         match fit.objection()? {
             Some(cause) if !plain => {
                 return Err(Error::Refused(Box::new(Refusal { cause, fit: Some(fit) })));

@@ -7,8 +7,10 @@ use logs::{Cuts, Episode, Motion, Run, Table, Timing};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::columns::numbered;
 use crate::data::{Names, has_column, time_column, timing_of};
 use crate::error::require_count;
+use crate::files::Sources;
 
 /// The columns of a log. Give either `states` or `positions`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,16 +54,16 @@ pub(super) struct Origin {
 pub struct LdmData {
     pub(super) origin: Origin,
     pub(super) transitions: Transitions,
+    pub(super) sources: Sources,
 }
 
 impl LdmData {
     /// Takes transitions in memory. Their states are called `x1..xn`, and their actions `u1..um`.
     pub fn from_transitions(transitions: Transitions) -> Self {
-        let numbered = |stem, count| (1..=count).map(|index| format!("{stem}{index}")).collect();
         let (states, actions) = transitions.shape();
-        let (states, actions) = (numbered("x", states), numbered("u", actions));
+        let (states, actions) = (numbered("x", states).collect(), numbered("u", actions).collect());
         let columns = LdmColumns { states, actions, ..LdmColumns::default() };
-        Self { origin: Origin { columns, filter: None }, transitions }
+        Self { origin: Origin { columns, filter: None }, transitions, sources: Sources::default() }
     }
 
     /// Reads logs. The `options` apply only to positions.
@@ -119,7 +121,7 @@ impl LdmData {
             }
             transitions.end_episode(if failed { Ending::Failed } else { Ending::Cut });
         }
-        Ok(Self { origin, transitions })
+        Ok(Self { origin, transitions, sources: Sources::new(paths) })
     }
 }
 

@@ -11,6 +11,7 @@ use ldm::learned::{HeldOut, LearnedLdm, Options, Stage, Summary};
 use logs::Table;
 use serde_json::{Value, json};
 
+use crate::files::Sources;
 use crate::text::{number, percent, short};
 use crate::{Error, Objection, Progress};
 use data::Origin;
@@ -22,10 +23,18 @@ const MOST_STRANDED: f64 = 0.05;
 const MOST_SHORTFALL: f64 = 0.15;
 
 /// A learned LDM, with the names of its columns. It is an estimate, and guarantees nothing.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct LdmModel {
     origin: Origin,
     ldm: LearnedLdm,
+    pub(crate) sources: Sources,
+}
+
+/// A model equals its saved copy, which doesn't know the logs' paths.
+impl PartialEq for LdmModel {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.origin, &self.ldm) == (&other.origin, &other.ldm)
+    }
 }
 
 /// What an [`LdmModel`] says of one pair.
@@ -113,7 +122,8 @@ impl LdmFit {
         if figures.admitted == 0.0 {
             return Err(Objection::NothingAdmitted { level, dense: figures.dense }.into());
         }
-        let (model, rows) = (LdmModel { origin: data.origin.clone(), ldm }, data.transitions.len());
+        let model = LdmModel { origin: data.origin.clone(), ldm, sources: data.sources.clone() };
+        let rows = data.transitions.len();
         Ok(Self { model, held_out, figures, level, cutoff: threshold.energy(), rows })
     }
 

@@ -14,7 +14,8 @@ impl Report {
     /// The report on the gaps of `fit`.
     pub fn of_gaps(fit: &Fit, gaps: &GapSurvey) -> Self {
         let answer = "Gaps rank the places that lack data. They certify nothing.";
-        Self { sections: vec![section(fit, gaps)], ..Self::new(true, "Gaps", answer, Vec::new()) }
+        let page = Self::new(true, "Gaps", answer, Vec::new()).made_from(&fit.sources);
+        Self { sections: vec![section(fit, gaps)], ..page }
     }
 
     /// The report on advice for `fit`.
@@ -46,7 +47,7 @@ impl Report {
             lines.into_iter().fold(Section::new("A run that passes them"), Section::text),
             section(fit, &fit.gaps_of(task.clone(), &GapOptions::default())?),
         ];
-        Ok(page)
+        Ok(page.made_from(&fit.sources))
     }
 }
 

@@ -48,7 +48,7 @@ impl Report {
              E ≤ c + tε for t steps. The residual is measured only where there is data, so it is \
              evidence for that bound, and no proof of it.",
         ));
-        Ok(page)
+        Ok(page.made_from(&fit.model.sources))
     }
 }
 

@@ -11,7 +11,7 @@ use askama::Template;
 use figures::Figure;
 use flc_controller::Trajectory;
 
-use crate::files::write_atomically;
+use crate::files::{Sources, write_atomically};
 use crate::text::{as_sentence, short};
 use crate::{Error, Fit, Refusal, Verdict};
 
@@ -23,6 +23,7 @@ pub struct Report {
     headline: String,
     answer: String,
     details: Vec<String>,
+    sources: Sources,
     /// What follows the answer, in order.
     pub sections: Vec<Section>,
 }
@@ -46,14 +47,25 @@ impl Report {
     /// A page with no sections yet. It is green if the answer is `positive`, and red otherwise.
     pub fn new(positive: bool, headline: &str, answer: &str, details: Vec<String>) -> Self {
         let (headline, answer) = (headline.into(), answer.into());
-        Self { positive, headline, answer, details, sections: Vec::new() }
+        Self {
+            positive,
+            headline,
+            answer,
+            details,
+            sources: Sources::default(),
+            sections: Vec::new(),
+        }
+    }
+
+    fn made_from(self, sources: &Sources) -> Self {
+        Self { sources: sources.clone(), ..self }
     }
 
     /// The report on a model alone.
     pub fn of_fit(fit: &Fit) -> Result<Self, Error> {
         let answer = "A model was fitted. Nothing is certified until a task is given.";
         let page = Self::new(fit.record.warnings.is_empty(), "Fitted", answer, Vec::new());
-        Ok(Self { sections: model::sections(fit, None)?, ..page })
+        Ok(Self { sections: model::sections(fit, None)?, ..page }.made_from(&fit.sources))
     }
 
     /// The report on data that can't support a model, with whatever was fitted.
@@ -90,12 +102,12 @@ impl Report {
             let lead = "The bounds hold only if all of these do.";
             page.sections.push(Section::new("Assumptions").text(lead).list(verdict.assumptions()));
         }
-        Ok(page)
+        Ok(page.made_from(&fit.sources))
     }
 
-    /// Writes the page. If that fails, any old file stays whole.
+    /// Writes the page, but not over a log that it was made from. If that fails, any old file stays whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_atomically(path.as_ref(), self.to_string())
+        write_atomically(path.as_ref(), self.to_string(), &self.sources)
     }
 }
 

@@ -11,7 +11,7 @@ use rhogap::{
     Variant, unobserved,
 };
 
-use crate::support::{data, faulty_setting, fit, fixture, strings};
+use crate::support::{data, faulty_setting, fit, reference, strings};
 
 fn objection(result: Result<Fit, Error>) -> Objection {
     match result {
@@ -74,7 +74,7 @@ fn an_arm_has_its_whole_gain_matrix_within_the_band() {
 fn data_that_collapses_the_gain_is_refused_unless_the_model_is_plain() {
     let (inputs, targets) = (strings(&["u"]), strings(&["y"]));
     let names = Names { states: strings(&["x1", "x2"]), inputs, targets };
-    let data = Data::read_tables(&[fixture("gain_collapse.csv")], names, &[]).unwrap();
+    let data = Data::read_tables(&[reference("gain_collapse.csv")], names, &[]).unwrap();
     let mut settings = FitSettings { prior_g: strings(&["20"]), ..FitSettings::default() };
     let cause = objection(Fit::new(&data, &settings, &unobserved)).to_string();
     assert!(cause.contains("does not identify g"), "{cause}");
@@ -100,7 +100,7 @@ fn a_plant_of_another_form_is_refused() {
 fn the_disturbance_counts_a_kick_but_not_an_extrapolation() {
     let settings = FitSettings {
         prior_g: strings(&["20"]),
-        variant: Variant::Given(Hyperparameters::read(fixture("hyperparameters.json")).unwrap()),
+        variant: Variant::Given(Hyperparameters::read(reference("hyperparameters.json")).unwrap()),
         ..FitSettings::default()
     };
     let check =
@@ -118,7 +118,7 @@ fn the_disturbance_counts_a_kick_but_not_an_extrapolation() {
 
 #[test]
 fn given_hyperparameters_need_no_rows() {
-    let given = Hyperparameters::read(fixture("hyperparameters.json")).unwrap();
+    let given = Hyperparameters::read(reference("hyperparameters.json")).unwrap();
     let settings = FitSettings { variant: Variant::Given(given), ..FitSettings::default() };
     let fit = Fit::new(&data(StateTable::default(), 2, 1), &settings, &unobserved).unwrap();
     let prior = fit.prediction_table(&[1.0, 2.0]).unwrap().values;

@@ -1,9 +1,9 @@
 //! Model files: old ones open, and damaged ones are refused.
 
-use rhogap::{Error, Fit};
+use rhogap::{Data, Error, Fit, LdmModel, Names};
 use serde_json::{Value, json};
 
-use crate::support::fixture;
+use crate::support::{fit, fixture, reference, strings};
 
 fn stored() -> Value {
     serde_json::from_slice(&std::fs::read(fixture("model-v1.json")).unwrap()).unwrap()
@@ -19,6 +19,42 @@ fn a_version_1_file_still_opens() {
         (predicted[0] + 5.434_100_5).abs() < 1e-6 && (predicted[1] - 14.851_740_7).abs() < 1e-6
     );
     assert_eq!(serde_json::from_str::<Value>(&fit.to_json().unwrap()).unwrap(), stored());
+}
+
+#[test]
+fn a_version_1_file_of_two_chains_with_a_prior_and_a_period_still_opens() {
+    let fit = Fit::load(fixture("chains-v1.json")).unwrap();
+    let chains = fit.predict(&[0.1 + std::f64::consts::TAU, 0.2, 0.3, 0.4]).unwrap();
+    assert!((chains[0].at(0).mean(1) - 2.001_155_67).abs() < 1e-6);
+    assert!((chains[1].at(0).mean(0) + 0.401_093_33).abs() < 1e-6);
+    assert_eq!(fit.to_json().unwrap(), std::fs::read_to_string(fixture("chains-v1.json")).unwrap());
+}
+
+#[test]
+fn a_version_1_ldm_still_opens() {
+    let ldm = LdmModel::load(fixture("ldm-v1.json")).unwrap();
+    let scores = ldm.score(&[0.5, 0.2, 9.0, 0.0], 0.9).unwrap();
+    assert!((scores[0].ldm - 2.642_009).abs() < 1e-4 && scores[0].admitted);
+    assert!((scores[1].energy - 12.297_792).abs() < 1e-6 && !scores[1].admitted);
+    assert_eq!(ldm.to_json().unwrap(), std::fs::read_to_string(fixture("ldm-v1.json")).unwrap());
+}
+
+#[test]
+fn a_model_is_not_saved_over_its_own_log() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    std::fs::copy(reference("samples.csv"), &log).unwrap();
+    let [states, inputs, targets] = [&["x1", "x2"][..], &["u"], &["y"]].map(strings);
+    let data = Data::read_tables(&[log.path()], Names { states, inputs, targets }, &[]).unwrap();
+    let refusal = fit(&data).unwrap().save(&log).unwrap_err();
+    assert!(refusal.to_string().contains("one of the inputs"));
+    assert_eq!(std::fs::read(&log).unwrap(), std::fs::read(reference("samples.csv")).unwrap());
+}
+
+#[test]
+fn a_file_that_would_swell_in_memory_is_refused() {
+    let mut file = stored();
+    file["fit"]["warnings"] = json!(vec![""; 1 << 20]);
+    assert!(Fit::from_json(file.to_string()).unwrap_err().to_string().contains("too many"));
 }
 
 #[test]

@@ -5,6 +5,12 @@ use std::path::{Path, PathBuf};
 use plants::StateTable;
 use rhogap::{Data, Error, Fit, FitSettings, Samples, unobserved};
 
+/// The paper's example, with values from SciPy.
+pub(crate) fn reference(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../gp-core/tests/reference").join(name)
+}
+
+/// A file that a release wrote.
 pub(crate) fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name)
 }

@@ -1,8 +1,10 @@
 //! Certificates against true plants, and the defaults that a fit gives a task.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use numerics::Plant;
-use plants::{FnPlant, Multisine, Recorder, ThirdOrder};
-use rhogap::{Band, Fit, Reference, TaskSettings, unobserved};
+use plants::{FnPlant, Multisine, Pendulum, Recorder, ThirdOrder};
+use rhogap::{Band, Error, Fit, Reference, TaskSettings, unobserved};
 
 use crate::support::{data, faulty_setting, fit, fixture, strings};
 
@@ -35,19 +37,22 @@ impl Plant for Coupled {
     }
 }
 
+fn fit_of(plant: &dyn Plant) -> Fit {
+    let signals = [1, 2].map(|seed| Multisine::new(1.0, 0.05..2.0, seed));
+    let policy = |t: f64, _: &[f64], u: &mut [f64]| {
+        u.iter_mut().zip(&signals).for_each(|(u, signal)| *u = signal.at(t));
+    };
+    let recorder = Recorder { max_step: 0.01, ..Recorder::new(300, 0.2) };
+    let table = recorder.table(plant, policy, 0.1).unwrap();
+    fit(&data(table, plant.order(), plant.chains())).unwrap()
+}
+
 #[test]
 fn true_plants_stay_inside_their_tubes_under_the_worst_push() {
     let reversed = FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |x| -3.0 - 0.5 * x[0].cos());
     let plants: [&dyn Plant; 3] = [&reversed, &ThirdOrder, &Coupled];
     for plant in plants {
-        let signals = [1, 2].map(|seed| Multisine::new(1.0, 0.05..2.0, seed));
-        let policy = |t: f64, _: &[f64], u: &mut [f64]| {
-            u.iter_mut().zip(&signals).for_each(|(u, signal)| *u = signal.at(t));
-        };
-        let recorder = Recorder { max_step: 0.01, ..Recorder::new(300, 0.2) };
-        let table = recorder.table(plant, policy, 0.1).unwrap();
-        let fit = fit(&data(table, plant.order(), plant.chains())).unwrap();
-
+        let fit = fit_of(plant);
         let mut settings = settings(&["0.3*sin(t)", "0.2*cos(t)"][..plant.chains()]);
         let verdict = fit.certify(&settings, &unobserved).unwrap();
         assert!(verdict.is_certified(), "{verdict}");
@@ -66,8 +71,30 @@ fn a_task_takes_its_rate_delay_and_disturbance_from_the_log() {
     let task = fit.task(&TaskSettings { rate: None, ..settings(&["0"]) }).unwrap();
     assert!((task.sampling.lag() - (log.input_delay_s + 0.5 / log.rate_hz)).abs() < 1e-12);
     assert_eq!(task.disturbance, [fit.held_out()[0].disturbance]);
-    let lowered = fit.task(&TaskSettings { disturbance: vec![0.0], ..settings(&["0"]) }).unwrap();
-    assert_eq!((task.caution, lowered.caution), (1.0, TaskSettings::CAUTION));
+}
+
+fn is_widened(assumptions: &[String]) -> bool {
+    assumptions.iter().any(|sentence| sentence.contains("widened 1.75"))
+}
+
+#[test]
+fn a_fitted_band_is_widened_unless_the_disturbance_covers_the_fit() {
+    let fresh = fit_of(&FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |_| 3.0));
+    let fit = Fit::from_json(fresh.to_json().unwrap()).unwrap();
+    for (disturbance, widened) in [(vec![], false), (vec![0.0], true)] {
+        let task = TaskSettings { disturbance, ..settings(&["0.1*sin(t)"]) };
+        let verdict = fit.certify(&task, &unobserved).unwrap();
+        assert!(verdict.is_certified(), "{verdict}");
+        assert_eq!(is_widened(&verdict.assumptions()), widened);
+    }
+}
+
+#[test]
+fn a_simulation_stops_when_asked() {
+    let fit = Fit::load(fixture("model-v1.json")).unwrap();
+    let halfway = |share| if share < 0.5 { Continue(()) } else { Break(()) };
+    let run = fit.simulate_observed(&Pendulum::default(), &settings(&["0"]), None, &halfway);
+    assert!(matches!(run, Err(Error::Interrupted)));
 }
 
 #[test]

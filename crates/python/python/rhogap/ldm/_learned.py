@@ -33,7 +33,7 @@ class Training:
 
     components: int = 64
     width: int = 64
-    steps: int = 10_000
+    steps: int = 8000
     lookahead: int = 1
     discount: float = 1.0
     level: float = 0.9
@@ -160,7 +160,9 @@ class LearnedLDM:
         """Scores pairs. The last axes hold the states and actions, and the others broadcast."""
         states, actions = self._solved.shape
         parts = take.points("state", state, states), take.points("action", action, actions)
-        shape = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
+        shape, other = parts[0].shape[:-1], parts[1].shape[:-1]
+        if shape != other:
+            shape = np.broadcast_shapes(shape, other)
         pairs = np.empty((*shape, states + actions))
         pairs[..., :states], pairs[..., states:] = parts
         energy, ldm, admitted = interruptible(lambda: self._solved.score(pairs, level), pairs.size)

@@ -1,16 +1,17 @@
-//! The walkthrough's commands do what it says.
+//! The manual's commands do what it says.
 
-use super::Folder;
+use plants::{Hardware, Multisine, Pendulum, Recorder, TwoLinkArm};
 
-#[test]
-fn the_walkthrough_runs() {
-    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/walkthrough.md");
-    let page = std::fs::read_to_string(page).unwrap().replace("\\\n", "");
+use super::{Folder, number};
+
+/// Runs the page's commands in order. One that ends in `# exits 1` must give the answer no.
+fn run_page(folder: &Folder, name: &str) {
+    let page = std::fs::read_to_string(format!("{}/../../{name}", env!("CARGO_MANIFEST_DIR")));
+    let page = page.unwrap().replace("\r", "").replace("\\\n", "");
     let lines: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("rhogap ")).collect();
-    assert!(lines.len() > 5);
-    let folder = Folder::new();
+    assert!(!lines.is_empty());
     for line in lines {
-        let (line, status) = line.strip_suffix("# exits 1").map_or((line, 0), |line| (line, 1));
+        let (line, comment) = line.split_once('#').unwrap_or((line, ""));
         // The odd pieces are the quoted ones.
         let pieces = line.split('\'').enumerate();
         let words = pieces.flat_map(|(index, piece)| {
@@ -19,9 +20,75 @@ fn the_walkthrough_runs() {
         let output = folder.command("").args(words).output().unwrap();
         assert_eq!(
             output.status.code(),
-            Some(status),
+            Some((comment.trim() == "exits 1").into()),
             "{line}\n{}",
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
         );
     }
+}
+
+/// A shaken pendulum at 200 Hz, with every column that the pages name. A second is `tick` long.
+fn pendulum_log(seed: u64, tick: f64) -> String {
+    let torque = Multisine::new(0.7, 0.1..6.0, seed);
+    let recorder = Recorder { seed, ..Recorder::new(6000, 0.005) };
+    let table = recorder.table(&Pendulum::default(), |t, _, u| u[0] = torque.at(t), 0.1).unwrap();
+    let row = |row: usize| {
+        let (time, x) = (tick * row as f64 / 200.0, &table.x[2 * row..]);
+        format!("{time},{},{},{},{},{}\n", x[0], x[1], table.u[row], table.y[row], row / 600)
+    };
+    "time,angle,speed,torque,acceleration,run\n".to_owned()
+        + &(0..6000).map(row).collect::<String>()
+}
+
+fn folder_of_logs() -> Folder {
+    let folder = Folder::new();
+    for (seed, name) in (0..).zip(["log.csv", "run1.csv", "run2.csv", "table.csv", "points.csv"]) {
+        folder.write(name, &pendulum_log(seed, 1.0));
+    }
+    folder
+}
+
+#[test]
+fn the_walkthrough_runs() {
+    run_page(&Folder::new(), "docs/walkthrough.md");
+}
+
+#[test]
+fn the_readme_runs() {
+    run_page(&folder_of_logs(), "README.md");
+}
+
+#[test]
+fn the_command_reference_runs() {
+    run_page(&folder_of_logs(), "docs/command.md");
+}
+
+#[test]
+fn the_page_on_learned_ldms_runs() {
+    run_page(&folder_of_logs(), "docs/learned-ldm.md");
+}
+
+#[test]
+fn the_page_on_arms_runs() {
+    let shake = [Multisine::new(2.0, 0.1..3.0, 0), Multisine::new(1.0, 0.1..3.0, 1)];
+    let torques = |t, _: &[f64], u: &mut [f64]| u.copy_from_slice(&[0, 1].map(|j| shake[j].at(t)));
+    let encoders = Hardware { resolution: 4e-4, ..Hardware::default() };
+    let log = Recorder::new(3000, 0.01).log(&TwoLinkArm::default(), torques, encoders).unwrap();
+    let row = |row: usize| {
+        let columns = [&log.time].into_iter().chain(&log.positions).chain(&log.inputs);
+        columns.map(|column| column[row].to_string()).collect::<Vec<_>>().join(",") + "\n"
+    };
+    let folder = Folder::new();
+    folder.write("arm.csv", &format!("t,q1,q2,u1,u2\n{}", (0..3000).map(row).collect::<String>()));
+    run_page(&folder, "docs/arms.md");
+}
+
+#[test]
+fn a_clock_of_bare_milliseconds_is_doubted_until_its_unit_is_given() {
+    let folder = Folder::new();
+    folder.write("log.csv", &pendulum_log(0, 1000.0));
+    let fit = "fit log.csv --position angle --input torque";
+    assert!(folder.json(fit, 0)["warnings"][0].as_str().unwrap().contains("`time [ms]`"));
+    let told = folder.json(&format!("{fit} --time time[ms]"), 0);
+    assert!(told["warnings"][0].is_null() && (number(&told, "/rate_hz") - 200.0).abs() < 1e-6);
 }

@@ -7,13 +7,15 @@ mod ldm;
 mod manual;
 mod measured;
 mod misuse;
+#[cfg(unix)]
+mod writes;
 
 use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::fixture;
+use crate::support::{fixture, reference};
 
 const TABLE: &str = "samples.csv --state x1,x2 --input u --target y --prior-g 20";
 const PAPER_TASK: &str = "--reference 2*sin(t) --duration 6 --lambda 1 --bound union";
@@ -30,8 +32,9 @@ struct Outcome {
 impl Folder {
     fn new() -> Self {
         let folder = Self(TempDir::new().unwrap());
-        for name in ["samples.csv", "posterior.csv", "hyperparameters.json", "model-v1.json"] {
-            folder.write(name, &std::fs::read_to_string(fixture(name)).unwrap());
+        let files = ["samples.csv", "posterior.csv", "hyperparameters.json"].map(reference);
+        for file in files.into_iter().chain([fixture("model-v1.json")]) {
+            std::fs::copy(&file, folder.0.path().join(file.file_name().unwrap())).unwrap();
         }
         folder
     }
