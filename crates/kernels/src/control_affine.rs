@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Kernel, KernelError};
 
-/// k((x, u), (x′, u′)) = k_f(x, x′) + Σⱼ uⱼ k_gⱼ(x, x′) uⱼ′.
+/// k((x, u), (x′, u′)) = k<sub>f</sub>(x, x′) + Σⱼ uⱼ k<sub>gⱼ</sub>(x, x′) uⱼ′.
 ///
 /// Source: Lederer, Capone, Umlauft and Hirche (2020), equation (6), for any number of inputs. With
 /// none, it is an ordinary kernel. *Component* 0 is f, and component j is gⱼ.

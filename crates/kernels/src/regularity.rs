@@ -30,8 +30,8 @@ impl Kernel {
     /// nodes that lie `spacing` apart.
     ///
     /// With ρ = spacing/(2l), it is 0.87 s ρ² for the squared exponential, 2.5 s ρ² for Matérn 5/2
-    /// and 2.64 s ρ^1.5 for Matérn 3/2, plus a term for the circle's curvature if the state is
-    /// periodic. For multilinear interpolation, add the bounds of the states.
+    /// and 2.64 s ρ<sup>1.5</sup> for Matérn 3/2, plus a term for the circle's curvature if the
+    /// state is periodic. For multilinear interpolation, add the bounds of the states.
     pub fn interpolation_sd(&self, state: usize, spacing: f64) -> f64 {
         let half = 0.5 * spacing;
         let straight =

@@ -2,7 +2,8 @@
 
 use numerics::Plant;
 
-/// A planar arm with a point mass at the end of each link: M(q) q̈ + C(q, q̇) q̇ + b q̇ + τ_g(q) = u.
+/// A planar arm with a point mass at the end of each link: M(q) q̈ + C(q, q̇) q̇ + b q̇ +
+/// τ<sub>g</sub>(q) = u.
 ///
 /// The state is (q₁, q̇₁, q₂, q̇₂). q₁ is measured from hanging down, and q₂ from the first link.
 #[derive(Clone, Copy, Debug, PartialEq)]

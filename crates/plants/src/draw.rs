@@ -9,9 +9,9 @@ const TERMS: usize = 18;
 
 /// A draw from the zero-mean Gaussian process with kernel s² exp(−‖x − x′‖²/(2l²)), for up to four states.
 ///
-/// With z = x/l it is s exp(−‖z‖²/2) Σ w_k Πᵢ zᵢ^kᵢ/√(kᵢ!), for independent standard normal w. This
-/// series shares nothing with a kernel matrix, so it can check code that uses one. It is exact near
-/// the origin, and fades beyond about three length scales.
+/// With z = x/l it is s exp(−‖z‖²/2) Σ w<sub>k</sub> Πᵢ zᵢ<sup>kᵢ</sup>/√(kᵢ!), for independent
+/// standard normal w. This series shares nothing with a kernel matrix, so it can check code that
+/// uses one. It is exact near the origin, and fades beyond about three length scales.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SmoothDraw {
     sd: f64,

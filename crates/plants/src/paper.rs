@@ -4,7 +4,7 @@ use numerics::Plant;
 
 use crate::{Recorder, StateTable};
 
-/// f = 1 − sin x₁ + 1/(1 + e^(−x₂)) and g = 20 (1 + ½ sin(x₂/4)): (53) and (54) of Lederer et al. (2020).
+/// f = 1 − sin x₁ + 1/(1 + exp(−x₂)) and g = 20 (1 + ½ sin(x₂/4)): (53) and (54) of Lederer et al. (2020).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PaperPlant;
 

@@ -37,7 +37,7 @@ impl Plant for Pendulum {
 
 /// A load on a softening spring, behind an actuator that lags. It is stable without control.
 ///
-/// f = −4 tanh x₁ − x₁ − 6 x₂ − 4 x₃ + ½ sin x₂ and g = 6 + 1.5 cos x₁.
+/// > f = −4 tanh x₁ − x₁ − 6 x₂ − 4 x₃ + ½ sin x₂ and g = 6 + 1.5 cos x₁.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ThirdOrder;
 

@@ -8,7 +8,8 @@ use crate::{BandError, tails};
 
 /// With probability 1 − δ under the posterior, for every x in a box and every u,
 ///
-/// |Δ_f(x) + Σⱼ Δ_gⱼ(x) uⱼ| ≤ √β σ(x, u) + slack_f + Σⱼ |uⱼ| slack_gⱼ,
+/// > |Δ<sub>f</sub>(x) + Σⱼ Δ<sub>gⱼ</sub>(x) uⱼ| ≤ √β σ(x, u) + slack<sub>f</sub> + Σⱼ |uⱼ|
+/// > slack<sub>gⱼ</sub>,
 ///
 /// where Δ is the truth less the posterior mean. Data fixes f + g·u far better than either part, and
 /// σ includes their covariance, so this is much narrower than the sum of two separate bands.

@@ -17,8 +17,9 @@ const SUBDIVISIONS: f64 = 3e4;
 
 /// A band on boxes whose corners are *nodes*. With probability 1 − δ, for every u:
 ///
-/// - at every node, |Δ_f + Σⱼ Δ_gⱼ uⱼ| ≤ b σ(x, u) + e_f + Σⱼ |uⱼ| e_gⱼ, where b is the
-///   [`multiplier`](Self::multiplier) and e the prediction's [`mean_errors`](gp_core::Prediction::mean_errors);
+/// - at every node, |Δ<sub>f</sub> + Σⱼ Δ<sub>gⱼ</sub> uⱼ| ≤ b σ(x, u) + e<sub>f</sub> + Σⱼ |uⱼ|
+///   e<sub>gⱼ</sub>, where b is the [`multiplier`](Self::multiplier) and e the prediction's
+///   [`mean_errors`](gp_core::Prediction::mean_errors);
 /// - in every box, each component of Δ is within its [`slack`](Self::slack) of the multilinear
 ///   interpolation between the corners.
 ///

@@ -8,7 +8,7 @@ use crate::joint::weighted;
 
 /// With probability 1 − δ over the noise, for every x and u,
 ///
-/// |h − μ| ≤ (B + (R/s_on) √(log det(I + K/s_on²) + 2 log(1/δ))) σ(x, u).
+/// > |h − μ| ≤ (B + (R/s<sub>on</sub>) √(log det(I + K/s<sub>on</sub>²) + 2 log(1/δ))) σ(x, u).
 ///
 /// It assumes no prior. Instead h = f + Σⱼ gⱼ uⱼ, less its prior mean, has norm at most B in the
 /// Hilbert space of the composite kernel, the noise is R-sub-Gaussian given the past, and the

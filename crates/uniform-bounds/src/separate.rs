@@ -55,9 +55,11 @@ fn check_count(posterior: &Posterior, found: usize) -> Result<(), GpError> {
     }
 }
 
-/// For each component h, with probability 1 − δ, |h(x) − μ_h(x)| ≤ √β σ_h(x) + γ_h on a set of diameter r₀:
+/// For each component h, with probability 1 − δ, |h(x) − μ<sub>h</sub>(x)| ≤ √β σ<sub>h</sub>(x) +
+/// γ<sub>h</sub> on a set of diameter r₀:
 ///
-/// β = 2d log(1 + r₀/τ) − 2 log δ, and γ_h = (L_μ + L_h) τ + √(β L_σ² τ).
+/// > β = 2d log(1 + r₀/τ) − 2 log δ, and γ<sub>h</sub> = (L<sub>μ</sub> + L<sub>h</sub>) τ + √(β
+/// > L<sub>σ²</sub> τ).
 ///
 /// Source: Lederer, Capone, Umlauft and Hirche (2020), Lemma 1, equations (10) to (18).
 #[derive(Clone, Debug, PartialEq)]
