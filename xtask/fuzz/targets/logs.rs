@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     if let Ok(table) = Table::read(file.path()) {
-        for name in ["1", "2", "t"] {
+        for name in ["1", "2", "t", "t [ms]"] {
             assert!(
                 table
                     .column(name)
