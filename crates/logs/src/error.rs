@@ -13,7 +13,7 @@ pub enum ReadError {
     Io { path: PathBuf, cause: std::io::Error },
     #[error("{path} is a Git LFS pointer, not the data: fetch it with `git lfs pull`")]
     LfsPointer { path: PathBuf },
-    #[error("{path} is {kind}: save it as CSV, NPY, NPZ or MAT")]
+    #[error("{path} is {kind}: save it as CSV, NPY, NPZ, or MAT 5 or later")]
     Unsupported { path: PathBuf, kind: &'static str },
     #[error("{path} is damaged or cut short: {detail}")]
     Damaged { path: PathBuf, detail: String },
@@ -53,7 +53,10 @@ pub enum ReadError {
     AmbiguousTime { path: PathBuf, column: String, first: f64, likely: &'static str },
     #[error("{path}, row {row}, column `{column}`: {value} is not a finite number")]
     NotFinite { path: PathBuf, row: usize, column: String, value: f64 },
-    #[error("{path}: `{column}` is not a vector or matrix of real numbers")]
+    #[error(
+        "{path}: `{column}` is not a vector or matrix of real numbers: save the contents of a \
+         table, timeseries or cell as plain arrays, or as CSV"
+    )]
     NotNumeric { path: PathBuf, column: String },
     #[error("{path}: `{column}` holds more than one value")]
     NotScalar { path: PathBuf, column: String },

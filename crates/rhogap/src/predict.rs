@@ -73,12 +73,11 @@ impl Fit {
         let table = Table::read(path)?;
         let states = &self.names().states;
         let numbered = |stem| numbered(stem, states.len()).collect::<Vec<_>>();
+        let named = states.iter().all(|name| name.parse::<usize>().is_err());
+        let has_all = |names: &[String]| names.iter().all(|name| has_column(&table, name));
         let columns = if table.names().eq(&numbered("")) {
             numbered("")
-        } else if states
-            .iter()
-            .all(|name| name.parse::<usize>().is_err() && has_column(&table, name))
-        {
+        } else if named && (has_all(states) || !has_column(&table, "x1")) {
             states.clone()
         } else {
             numbered("x")

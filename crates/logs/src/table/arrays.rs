@@ -111,8 +111,11 @@ impl Arrays {
     }
 
     pub(super) fn finish(self) -> Result<Vec<Column>, Failure> {
-        let numbers = self.columns.iter().any(|column| !column.values.is_empty());
-        if numbers { Ok(self.columns) } else { Err(Failure::NoNumbers) }
+        if self.columns.iter().any(|column| !column.values.is_empty()) {
+            return Ok(self.columns);
+        }
+        let other = self.columns.into_iter().find(|column| column.flaw.is_some());
+        Err(other.map_or(Failure::NoNumbers, |column| Failure::NotNumeric(column.name)))
     }
 
     fn push(&mut self, column: Column) -> Result<(), Failure> {

@@ -40,6 +40,13 @@ fn is_blank(cell: &str) -> bool {
         .contains(&&*cell.to_lowercase())
 }
 
+/// A value that is missing or misspelt, such as `#DIV/0!` or `(2.5)`, and so is no column's name.
+fn is_spoilt(cell: &str) -> bool {
+    let figures =
+        cell.contains(|c: char| c.is_ascii_digit()) && !cell.contains(char::is_alphabetic);
+    figures || is_blank(cell) || (cell.starts_with('#') && cell.ends_with(['!', '?']))
+}
+
 impl Layout {
     pub(super) fn detect(head: &[u8]) -> Result<Self, Failure> {
         let terminator = if head.contains(&b'\n') { b'\n' } else { b'\r' };
@@ -192,8 +199,11 @@ fn header(above: &[Row], width: usize) -> (Option<&Row>, Option<&Row>) {
         cells.iter().any(|cell| cell == "-" || names::is_unit(cell))
             || (cells[0] == "s" && cells.len() > 1)
     };
-    // Below the names, a row that mixes numbers and text is data with a flaw.
-    let wordy = |row: &&Row| is_units(row) || !row.cells.iter().any(|cell| is_number(cell));
+    // Below the names, a row with a number, or with only spoilt values, is data with a flaw.
+    let flawed = |row: &Row| {
+        row.cells.iter().any(|cell| is_number(cell)) || row.cells.iter().all(|cell| is_spoilt(cell))
+    };
+    let wordy = |row: &&Row| is_units(row) || !flawed(row);
     if let Some(last) = candidates.iter().rposition(wordy) {
         candidates.truncate(last + 1);
     }

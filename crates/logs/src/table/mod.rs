@@ -34,6 +34,7 @@ enum Failure {
     Unsupported(&'static str),
     LfsPointer,
     NoNumbers,
+    NotNumeric(String),
     RowWidth { line: u64, found: usize, expected: usize },
     OpenQuote { line: u64 },
 }
@@ -55,6 +56,7 @@ impl Failure {
             Self::Unsupported(kind) => ReadError::Unsupported { path, kind },
             Self::LfsPointer => ReadError::LfsPointer { path },
             Self::NoNumbers => ReadError::NoNumbers { path },
+            Self::NotNumeric(column) => ReadError::NotNumeric { path, column },
             Self::RowWidth { line, found, expected } => {
                 ReadError::RowWidth { path, line, found, expected }
             }

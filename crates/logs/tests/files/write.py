@@ -21,6 +21,7 @@ variables = {"q": q[:, None], "u": u, "Ts": 0.01, "wide": both.T, "note": "text"
 nested = {"s": {"inner": {"q": q}, "empty": np.zeros(0), "bad": [1.0, np.nan]}}
 savemat("plain.mat", variables | nested)
 savemat("packed.mat", variables | nested, do_compression=True)
+savemat("cells.mat", {"runs": np.array([q, u[:2]], dtype=object)})
 
 # MATLAB's version 7.3 layout: HDF5 after a 512-byte header, with the axes reversed.
 with h5py.File("hdf5.mat", "w", userblock_size=512) as file:

@@ -132,3 +132,9 @@ proptest! {
         prop_assert!(is_finite_or_refused(text.as_bytes()));
     }
 }
+
+#[test]
+fn a_file_without_plain_arrays_names_what_it_holds() {
+    let message = Table::read(path("cells.mat")).unwrap_err().to_string();
+    assert!(message.contains("`runs` is not a vector"), "{message}");
+}
