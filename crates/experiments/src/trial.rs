@@ -55,7 +55,7 @@ pub(crate) fn fit_by_default(data: Result<Data, Error>) -> Result<Option<(Model,
     match data.and_then(|data| Fit::new(&data, &FitSettings::default(), &unobserved)) {
         Ok(fit) => {
             let disturbance = fit.held_out().iter().map(|check| check.disturbance).collect();
-            Ok(Some((Model::new(fit.posteriors().to_vec())?, disturbance)))
+            Ok(Some((fit.model()?, disturbance)))
         }
         Err(Error::Refused(_)) => Ok(None),
         Err(error) => Err(error.into()),

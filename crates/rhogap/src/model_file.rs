@@ -50,7 +50,9 @@ impl Fit {
         };
         let posteriors =
             stored.posteriors.into_iter().map(restore).collect::<Result<_, Error>>()?;
-        Ok(Self { posteriors, record, sources: Sources::default() })
+        let mut fit = Self { posteriors, record, sources: Sources::default() };
+        fit.note_covering_disturbances().map_err(damaged)?;
+        Ok(fit)
     }
 }
 

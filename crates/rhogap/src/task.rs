@@ -78,14 +78,7 @@ impl TaskSettings {
 impl Fit {
     /// A copy of the posteriors as a controller's model. It needs one input per chain.
     pub fn model(&self) -> Result<Model, Error> {
-        let mut posteriors = self.posteriors.clone();
-        if !self.record.plain {
-            // The default disturbance is known to cover length scales that were fitted too long.
-            let mut chains = posteriors.iter_mut().zip(self.held_out());
-            chains
-                .try_for_each(|(chain, check)| chain.set_covering_disturbance(check.disturbance))?;
-        }
-        Ok(Model::new(posteriors)?)
+        Ok(Model::new(self.posteriors.clone())?)
     }
 
     /// The references and gains alone, which is all that a controller needs.

@@ -18,7 +18,10 @@ fn a_version_1_file_still_opens() {
     assert!(
         (predicted[0] + 5.434_100_5).abs() < 1e-6 && (predicted[1] - 14.851_740_7).abs() < 1e-6
     );
-    assert_eq!(serde_json::from_str::<Value>(&fit.to_json().unwrap()).unwrap(), stored());
+    // Saving it again adds one optional key, and loses nothing.
+    let mut expected = stored();
+    expected["posteriors"][0]["covering_disturbance"] = json!(fit.held_out()[0].disturbance);
+    assert_eq!(serde_json::from_str::<Value>(&fit.to_json().unwrap()).unwrap(), expected);
 }
 
 #[test]

@@ -90,6 +90,17 @@ fn a_fitted_band_is_widened_unless_the_disturbance_covers_the_fit() {
 }
 
 #[test]
+fn the_posteriors_know_their_default_disturbance_when_fitted_loaded_and_updated() {
+    let fresh = fit_of(&FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |_| 3.0));
+    let loaded = Fit::load(fixture("model-v1.json")).unwrap();
+    let mut updated = loaded.clone();
+    updated.add(&[0.0, 0.0], &[0.0], &[1e3]).unwrap();
+    for fit in [fresh, loaded, updated] {
+        assert_eq!(fit.posteriors()[0].covering_disturbance(), fit.held_out()[0].disturbance);
+    }
+}
+
+#[test]
 fn a_simulation_stops_when_asked() {
     let fit = Fit::load(fixture("model-v1.json")).unwrap();
     let halfway = |share| if share < 0.5 { Continue(()) } else { Break(()) };
