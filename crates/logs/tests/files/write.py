@@ -35,7 +35,9 @@ with open("hdf5.mat", "r+b") as header:
 
 elapsed = np.array([0, 500], dtype="m8[ms]")
 date = np.datetime64("2027-01-02T10:00:00", "us") + elapsed
-np.savez("times.npz", date=date, elapsed=elapsed, unset=np.array([0, "NaT"], dtype="m8[ns]"))
+np.savez(
+    "times.npz", date=date, elapsed=elapsed, unset=np.array([0, "NaT"], dtype="m8[ns]")
+)
 
 # Headers that promise gigabytes.
 with h5py.File("huge-total.h5", "w") as file:
