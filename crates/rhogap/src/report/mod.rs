@@ -71,8 +71,8 @@ impl Report {
     /// The report on data that can't support a model, with whatever was fitted.
     pub fn of_refusal(refusal: &Refusal) -> Result<Self, Error> {
         let page = Self::new(false, "Refused", &as_sentence(refusal), Vec::new());
-        let sections = refusal.fit.as_ref().map(|fit| model::sections(fit, None)).transpose()?;
-        Ok(Self { sections: sections.unwrap_or_default(), ..page })
+        let Some(fit) = &refusal.fit else { return Ok(page) };
+        Ok(Self { sections: model::sections(fit, None)?, ..page }.made_from(&fit.sources))
     }
 
     /// The report on a verdict of `fit`. A simulated `run` of its task is drawn inside the tube.

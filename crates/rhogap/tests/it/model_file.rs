@@ -54,6 +54,23 @@ fn a_model_is_not_saved_over_its_own_log() {
 }
 
 #[test]
+fn the_report_on_a_refused_fit_is_not_saved_over_its_log() {
+    // No smooth function explains the rapid term, so the refusal comes after the fit.
+    let row = |k: i32| {
+        let (x, u) = (f64::from(k).sin(), f64::from(k * k).cos());
+        format!("{x},{u},{}\n", u + 2.0 * (1e4 * x).sin())
+    };
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let text = format!("x,u,y\n{}", (0..500).map(row).collect::<String>());
+    std::fs::write(&log, &text).unwrap();
+    let [states, inputs, targets] = [&["x"][..], &["u"], &["y"]].map(strings);
+    let data = Data::read_tables(&[log.path()], Names { states, inputs, targets }, &[]).unwrap();
+    let Err(rhogap::Error::Refused(refusal)) = fit(&data) else { panic!("not refused") };
+    assert!(rhogap::Report::of_refusal(&refusal).unwrap().save(&log).is_err());
+    assert_eq!(std::fs::read_to_string(&log).unwrap(), text);
+}
+
+#[test]
 fn a_file_that_would_swell_in_memory_is_refused() {
     let mut file = stored();
     file["fit"]["warnings"] = json!(vec![""; 1 << 20]);
