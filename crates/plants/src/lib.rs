@@ -2,6 +2,8 @@
 
 mod arm;
 mod draw;
+mod error;
+mod hardware;
 #[cfg(feature = "hopper")]
 mod hopper;
 mod lander;
@@ -9,17 +11,21 @@ mod multisine;
 mod paper;
 mod patient;
 mod recorder;
+mod rig;
 mod single;
 mod truth;
 
 pub use arm::TwoLinkArm;
 pub use draw::SmoothDraw;
+pub use error::RecordError;
+pub use hardware::Hardware;
 #[cfg(feature = "hopper")]
 pub use hopper::Hopper;
 pub use lander::Lander;
 pub use multisine::Multisine;
 pub use paper::PaperPlant;
 pub use patient::Patient;
-pub use recorder::{Hardware, RawLog, RecordError, Recorder, StateTable};
+pub use recorder::{RawLog, Recorder, StateTable};
+pub use rig::{Cogging, Friction, Gusts, Recording, Rig, RigTask, Shaft, StandardRig};
 pub use single::{FnPlant, Pendulum, ThirdOrder};
 pub use truth::Truth;

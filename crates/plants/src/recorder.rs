@@ -5,24 +5,8 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-/// Why nothing was recorded.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum RecordError {
-    /// A setting is outside its range.
-    #[error("the {name} can't be {value}")]
-    Setting {
-        /// The setting.
-        name: &'static str,
-        /// Its value.
-        value: f64,
-    },
-    /// The loop is unstable.
-    #[error("the state is no longer finite at {time} s")]
-    Diverged {
-        /// When it was noticed, in seconds.
-        time: f64,
-    },
-}
+use crate::error::{RecordError, require};
+use crate::hardware::Hardware;
 
 /// Exact states and inputs with a noisy highest derivative. Every matrix is row-major.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,17 +28,6 @@ pub struct RawLog {
     pub positions: Vec<Vec<f64>>,
     /// Each input as it was commanded.
     pub inputs: Vec<Vec<f64>>,
-}
-
-/// What stands between a plant and its log. The default is a perfect sensor and no delay.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Hardware {
-    /// Seconds from a command until it starts to act. The hold adds half a period on average.
-    pub delay: f64,
-    /// The step to which positions are rounded, or zero.
-    pub resolution: f64,
-    /// The deviation of the noise that is added to positions before rounding.
-    pub noise_sd: f64,
 }
 
 /// Records any plant under a policy `(t, x, u)` that writes the inputs.
@@ -112,32 +85,25 @@ impl Recorder {
         mut policy: impl FnMut(f64, &[f64], &mut [f64]),
         hardware: Hardware,
     ) -> Result<RawLog, RecordError> {
-        let Hardware { delay, resolution, noise_sd } = hardware;
-        require("delay", delay, delay >= 0.0)?;
-        require("resolution", resolution, resolution >= 0.0)?;
-        require("noise", noise_sd, noise_sd >= 0.0)?;
+        hardware.check()?;
         let mut motion = self.motion(plant)?;
         let columns = vec![Vec::new(); plant.chains()];
         let mut log = RawLog { time: Vec::new(), positions: columns.clone(), inputs: columns };
         let mut u = vec![0.0; plant.chains()];
-        let lag = (delay / self.period) as usize;
-        let switch = (delay / self.period).fract() * self.period;
         for row in 0..self.rows {
             let time = row as f64 * self.period;
             policy(time, &motion.x, &mut u);
             log.time.push(time);
             for (chain, &command) in u.iter().enumerate() {
-                let sensed = motion.x[chain * plant.order()] + noise_sd * motion.normal();
-                let rounded = (sensed / resolution).round() * resolution;
-                log.positions[chain].push(if resolution > 0.0 { rounded } else { sensed });
+                let position = motion.x[chain * plant.order()];
+                log.positions[chain].push(hardware.measure(position, &mut motion.random));
                 log.inputs[chain].push(command);
             }
-            // The older command acts until the newer one arrives, part of the way through the period.
-            for (age, span) in [(lag.saturating_add(1), switch), (lag, self.period - switch)] {
+            for hold in hardware.holds(row, self.period) {
                 for (acting, commands) in u.iter_mut().zip(&log.inputs) {
-                    *acting = row.checked_sub(age).map_or(0.0, |sent| commands[sent]);
+                    *acting = hold.acting(commands);
                 }
-                motion.advance(time, span, |_, x, rates| plant.rates(x, &u, rates))?;
+                motion.advance(hold.start, hold.span, |_, x, rates| plant.rates(x, &u, rates))?;
             }
         }
         Ok(log)
@@ -188,8 +154,4 @@ impl Motion {
             Err(RecordError::Diverged { time })
         }
     }
-}
-
-fn require(name: &'static str, value: f64, valid: bool) -> Result<(), RecordError> {
-    if valid && value.is_finite() { Ok(()) } else { Err(RecordError::Setting { name, value }) }
 }

@@ -1,6 +1,7 @@
 //! The plants and the recorder, against closed forms and an independent simulation.
 
 mod originals;
+mod rigs;
 
 use numerics::Plant;
 use plants::{
