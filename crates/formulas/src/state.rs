@@ -28,6 +28,14 @@ impl StateFormula {
     pub fn text(&self) -> &str {
         &self.text
     }
+
+    /// The derivative along `axis`, at a point or on a box.
+    fn partial_derivative<T: Scalar>(&self, x: &[T], axis: usize) -> T {
+        let along_axis = |i| -> Series<T, 2> {
+            if i == axis { Series::variable(entry(x, i)) } else { Series::flat(entry(x, i)) }
+        };
+        self.tree.evaluate(&along_axis).map_or(T::UNKNOWN, |series| series.derivative(1))
+    }
 }
 
 #[inline]
@@ -42,15 +50,18 @@ impl StateFunction for StateFormula {
 
     fn gradient(&self, x: &[f64], out: &mut [f64]) {
         for (axis, slope) in out.iter_mut().enumerate() {
-            let along_axis = |i| -> Series<f64, 2> {
-                if i == axis { Series::variable(entry(x, i)) } else { Series::flat(entry(x, i)) }
-            };
-            *slope = self.tree.evaluate(&along_axis).map_or(f64::NAN, |s| s.derivative(1));
+            *slope = self.partial_derivative(x, axis);
         }
     }
 
     fn range(&self, domain: &[Interval]) -> Interval {
         self.tree.evaluate(&|i| entry(domain, i)).unwrap_or(Interval::ENTIRE)
+    }
+
+    fn slopes(&self, domain: &[Interval], out: &mut [Interval]) {
+        for (axis, slope) in out.iter_mut().enumerate() {
+            *slope = self.partial_derivative(domain, axis);
+        }
     }
 
     fn variation(&self, domain: &[Interval], steps: &[f64]) -> f64 {

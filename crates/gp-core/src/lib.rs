@@ -20,9 +20,10 @@ mod update;
 
 pub use error::GpError;
 pub use factor::{MAX_DENSE_ROWS, Solver};
-pub use fit::{FitOptions, Progress, fit, unobserved};
+pub use fit::{FitOptions, fit};
 pub use holdout::HeldOut;
 pub use joint::Joint;
+pub use numerics::{Progress, unobserved};
 pub use posterior::{ErrorBound, Posterior};
 pub use predict::Workspace;
 pub use prediction::{Prediction, Predictions};

@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use crate::factor::{Factor, Goal, Problem, prior_trace, working_noise};
-use crate::prior::check_deviation;
 use crate::spread::representative;
 use crate::{GpError, MAX_DENSE_ROWS, Prior, Rows, Solver, Trend};
 
@@ -143,20 +142,10 @@ impl Posterior {
         self.omitted_rows
     }
 
-    /// The least bound on a disturbance that also covers the errors of fitted hyperparameters.
-    ///
-    /// A certificate that allows for less widens its band instead. The default [`fit`](crate::fit)
-    /// sets this to three deviations of the noise, and otherwise it is zero. It stays with the prior.
-    pub fn covering_disturbance(&self) -> f64 {
-        self.prior().covering_disturbance
-    }
-
-    /// Sets the [`covering_disturbance`](Self::covering_disturbance). Zero takes the
-    /// hyperparameters as known.
-    pub fn set_covering_disturbance(&mut self, size: f64) -> Result<(), GpError> {
-        check_deviation("covering disturbance", size)?;
-        self.data.prior.covering_disturbance = size;
-        Ok(())
+    /// Says whether the prior [was fitted](Prior::is_fitted). Pass `false` only if you know the
+    /// hyperparameters to be right: it narrows every band.
+    pub fn set_fitted(&mut self, fitted: bool) {
+        self.data.prior.fitted = fitted;
     }
 
     /// The rank of the factor, or `None` if it is dense.

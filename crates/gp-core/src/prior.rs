@@ -49,8 +49,7 @@ pub struct Prior {
     noise_sd: f64,
     means: Vec<Arc<dyn StateFunction>>,
     trends: Vec<Trend>,
-    /// See [`Posterior::covering_disturbance`](crate::Posterior::covering_disturbance).
-    pub(crate) covering_disturbance: f64,
+    pub(crate) fitted: bool,
 }
 
 impl Prior {
@@ -60,7 +59,7 @@ impl Prior {
         let kernel = kernel.into();
         let means =
             vec![Arc::new(Constant(0.0)) as Arc<dyn StateFunction>; kernel.components().len()];
-        Ok(Self { kernel, noise_sd, means, trends: Vec::new(), covering_disturbance: 0.0 })
+        Ok(Self { kernel, noise_sd, means, trends: Vec::new(), fitted: false })
     }
 
     /// Sets the prior mean of f, then that of each gⱼ.
@@ -80,6 +79,18 @@ impl Prior {
             }
         }
         Ok(Self { trends, ..self })
+    }
+
+    /// Says whether the hyperparameters were [fitted](Self::is_fitted).
+    pub fn with_fitted(self, fitted: bool) -> Self {
+        Self { fitted, ..self }
+    }
+
+    /// Whether the hyperparameters are estimates from data, as after a default [`fit`](crate::fit()).
+    ///
+    /// Estimates can be wrong, so the bands of `rhogap-uniform-bounds` widen themselves for them.
+    pub fn is_fitted(&self) -> bool {
+        self.fitted
     }
 
     /// The kernels of f and each gⱼ.

@@ -20,6 +20,9 @@ pub struct StoredPosterior {
     means: Vec<String>,
     trends: Vec<Trend>,
     omitted_rows: usize,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    fitted: bool,
+    /// What marks a fitted prior in the files of release 0.2.0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     covering_disturbance: Option<f64>,
     rows: Rows,
@@ -42,7 +45,8 @@ impl Posterior {
             means: formulas.collect::<Result<_, _>>()?,
             trends: prior.trends().to_vec(),
             omitted_rows: self.omitted_rows,
-            covering_disturbance: Some(self.covering_disturbance()).filter(|&size| size > 0.0),
+            fitted: prior.is_fitted(),
+            covering_disturbance: None,
             rows: self.rows().clone(),
         })
     }
@@ -75,7 +79,7 @@ impl StoredPosterior {
             Prior::new(self.kernel, self.noise_sd)?.with_means(means)?.with_trends(self.trends)?;
         let mut posterior = Posterior::new(prior, self.rows)?;
         posterior.omitted_rows = posterior.omitted_rows.saturating_add(self.omitted_rows);
-        posterior.set_covering_disturbance(self.covering_disturbance.unwrap_or(0.0))?;
+        posterior.set_fitted(self.fitted || self.covering_disturbance.is_some());
         Ok(posterior)
     }
 }

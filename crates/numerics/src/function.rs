@@ -6,8 +6,8 @@ use crate::Interval;
 
 /// A scalar function of the state, such as a prior mean.
 ///
-/// Certificates rest on [`range`](Self::range) and [`variation`](Self::variation), so both must be
-/// true bounds. When in doubt, return [`Interval::ENTIRE`] and infinity.
+/// Certificates rest on [`range`](Self::range), [`slopes`](Self::slopes) and
+/// [`variation`](Self::variation), so each must be a true bound. When in doubt, return [`Interval::ENTIRE`] and infinity.
 pub trait StateFunction: Debug + Send + Sync {
     /// The value at `x`. Control loops call this, so it must not allocate.
     fn value(&self, x: &[f64]) -> f64;
@@ -17,6 +17,15 @@ pub trait StateFunction: Debug + Send + Sync {
 
     /// An interval that holds every value on the box `domain`.
     fn range(&self, domain: &[Interval]) -> Interval;
+
+    /// Writes to `out[i]` an interval that holds ∂f/∂xᵢ everywhere on the box `domain`.
+    ///
+    /// At a kink it holds the slopes on both sides. Where the function may jump or be undefined on
+    /// the box it is [`Interval::ENTIRE`], which is also all that the default writes.
+    fn slopes(&self, domain: &[Interval], out: &mut [Interval]) {
+        let _ = domain;
+        out.fill(Interval::ENTIRE);
+    }
 
     /// A bound on |f(a) − f(b)| over all a and b in `domain` with |aᵢ − bᵢ| ≤ `steps[i]`, jumps included.
     fn variation(&self, domain: &[Interval], steps: &[f64]) -> f64;
@@ -44,6 +53,10 @@ impl StateFunction for Constant {
         Interval::point(self.0)
     }
 
+    fn slopes(&self, _: &[Interval], out: &mut [Interval]) {
+        out.fill(Interval::ZERO);
+    }
+
     fn variation(&self, _: &[Interval], _: &[f64]) -> f64 {
         0.0
     }
@@ -63,4 +76,9 @@ pub trait Signal: Debug + Send + Sync {
     /// If derivative `k` may jump there, `out[k]` holds both sides and every later entry is
     /// [`Interval::ENTIRE`]. So a finite `out[k + 1]` proves that derivative `k` is continuous.
     fn enclose(&self, times: Interval, out: &mut [Interval]);
+
+    /// The last time at which the signal is defined.
+    fn end(&self) -> f64 {
+        f64::INFINITY
+    }
 }

@@ -2,10 +2,14 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use serde::{Deserialize, Serialize};
+
 /// A closed interval of reals. Every operation returns a superset of the exact result.
 ///
 /// Where a result is undefined the interval is [`Interval::ENTIRE`], so an end is never NaN.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// It is stored as `[lo, hi]`, with null for an infinite end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "[Option<f64>; 2]", try_from = "[Option<f64>; 2]")]
 pub struct Interval {
     lo: f64,
     hi: f64,
@@ -97,6 +101,21 @@ impl Interval {
             if lo == 0.0 { 0.0 } else { lo.next_down() },
             if hi == 0.0 { 0.0 } else { hi.next_up() },
         )
+    }
+}
+
+impl From<Interval> for [Option<f64>; 2] {
+    fn from(interval: Interval) -> Self {
+        [interval.lo, interval.hi].map(|end| end.is_finite().then_some(end))
+    }
+}
+
+impl TryFrom<[Option<f64>; 2]> for Interval {
+    type Error = &'static str;
+
+    fn try_from([lo, hi]: [Option<f64>; 2]) -> Result<Self, Self::Error> {
+        let (lo, hi) = (lo.unwrap_or(f64::NEG_INFINITY), hi.unwrap_or(f64::INFINITY));
+        if lo <= hi { Ok(Self { lo, hi }) } else { Err("an interval's lower end must come first") }
     }
 }
 

@@ -41,7 +41,9 @@ impl Fit {
         let record = stored.fit;
         check_record(&record, stored.posteriors.len())?;
         let restore = |stored: StoredPosterior| {
-            let posterior = stored.restore_with(state_formula).map_err(damaged)?;
+            let mut posterior = stored.restore_with(state_formula).map_err(damaged)?;
+            // The posteriors that release 0.1.0 stored don't say so themselves.
+            posterior.set_fitted(!record.plain);
             let (kernel, names) = (posterior.prior().kernel(), &record.names);
             let fits =
                 (kernel.states(), kernel.inputs()) == (names.states.len(), names.inputs.len());
@@ -50,9 +52,7 @@ impl Fit {
         };
         let posteriors =
             stored.posteriors.into_iter().map(restore).collect::<Result<_, Error>>()?;
-        let mut fit = Self { posteriors, record, sources: Sources::default() };
-        fit.note_covering_disturbances().map_err(damaged)?;
-        Ok(fit)
+        Ok(Self { posteriors, record, sources: Sources::default() })
     }
 }
 

@@ -4,6 +4,7 @@ use gp_core::{Posterior, Prediction, Shape};
 use numerics::Interval;
 
 use crate::error::check_delta;
+use crate::widening::widening;
 use crate::{BandError, tails};
 
 /// With probability 1 − δ under the posterior, for every x in a box and every u,
@@ -36,6 +37,7 @@ impl JointBand {
         // A sign's two sides and its zero each need nodes of their own.
         let jumps =
             prior.trends().iter().filter(|trend| matches!(trend.shape, Shape::Sign(_))).count();
+        let widening = widening(posterior);
         let with_reach = |reach: f64| {
             let reaches = (0..domain.len()).map(|i| {
                 reach * kernels.iter().map(|k| k.lengthscales()[i]).fold(f64::INFINITY, f64::min)
@@ -51,8 +53,8 @@ impl JointBand {
                 reaches.clone().enumerate().map(|(i, reach)| k.slope_sd(i) * reach).sum::<f64>()
             });
             Self {
-                multiplier: root_beta * posterior.error_bound().sd_factor,
-                slack: step_sds.map(|sd| (root_beta + chain) * sd).collect(),
+                multiplier: widening * root_beta * posterior.error_bound().sd_factor,
+                slack: step_sds.map(|sd| widening * (root_beta + chain) * sd).collect(),
             }
         };
         // Tuned for where the data is best, since the slack matters most there.

@@ -4,6 +4,7 @@ use gp_core::{GpError, Posterior};
 
 use crate::calibration::{Calibration, Draws};
 use crate::error::check_delta;
+use crate::widening::widening;
 use crate::{BandError, RkhsBand, tails};
 
 /// How δ is spent. The split is the same with and without calibration, so either may be used.
@@ -42,10 +43,12 @@ impl LatticeBand {
         let inside = log_odds
             + prior.states() as f64 * SUBDIVISIONS.ln()
             + (2.0 * prior.components() as f64 / ON_INTERPOLATION).ln();
+        let widening = widening(posterior);
+        let at_nodes = tails::chi(prior.components(), log_odds - ON_NODES.ln());
         Ok(Self {
-            multiplier: tails::chi(prior.components(), log_odds - ON_NODES.ln()) * error.sd_factor,
-            per_interpolation_sd: tails::normal(inside) + error.mean_shift,
-            per_increment_sd: tails::chain(prior.states(), inside) / SUBDIVISIONS,
+            multiplier: widening * at_nodes * error.sd_factor,
+            per_interpolation_sd: widening * tails::normal(inside) + error.mean_shift,
+            per_increment_sd: widening * tails::chain(prior.states(), inside) / SUBDIVISIONS,
         })
     }
 
@@ -81,8 +84,8 @@ impl LatticeBand {
             leftover_risk: ON_LEFTOVER * delta,
         };
         // The union's multiplier is never below the true quantile, so taking the smaller costs no risk.
-        let smaller =
-            |quantile: f64| union.multiplier.min(quantile * posterior.error_bound().sd_factor);
+        let factor = widening(posterior) * posterior.error_bound().sd_factor;
+        let smaller = |quantile: f64| union.multiplier.min(quantile * factor);
         Ok(calibration
             .quantile(posterior, draws)?
             .map(|quantile| Self { multiplier: smaller(quantile), ..union }))
@@ -103,7 +106,7 @@ impl LatticeBand {
         Self { multiplier, ..self }
     }
 
-    /// b.
+    /// b, which multiplies the posterior deviation. It includes the [`widening`](crate::widening()).
     pub fn multiplier(&self) -> f64 {
         self.multiplier
     }

@@ -7,6 +7,7 @@ mod lattice;
 mod rkhs;
 mod separate;
 mod tails;
+mod widening;
 
 pub use calibration::Draws;
 pub use error::BandError;
@@ -14,3 +15,4 @@ pub use joint::JointBand;
 pub use lattice::LatticeBand;
 pub use rkhs::RkhsBand;
 pub use separate::{Lipschitz, SeparateBands};
+pub use widening::{FITTED_WIDENING, widening};

@@ -5,6 +5,7 @@ use gp_core::{Posterior, Prediction};
 use crate::BandError;
 use crate::error::{check_delta, check_size};
 use crate::joint::weighted;
+use crate::widening::widening;
 
 /// With probability 1 − δ over the noise, for every x and u,
 ///
@@ -39,7 +40,8 @@ impl RkhsBand {
         } else {
             noise_bound / noise_sd * information.sqrt()
         };
-        Ok(Self { multiplier: (norm_bound + from_noise) * posterior.error_bound().sd_factor })
+        let factor = widening(posterior) * posterior.error_bound().sd_factor;
+        Ok(Self { multiplier: (norm_bound + from_noise) * factor })
     }
 
     /// What multiplies σ.

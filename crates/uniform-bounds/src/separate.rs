@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use crate::BandError;
 use crate::error::{check_delta, check_size};
+use crate::widening::widening;
 
 /// The Lipschitz constants that [`SeparateBands`] needs for one component.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -90,6 +91,7 @@ impl SeparateBands {
             .try_for_each(|l| check_size("Lipschitz constant", l))?;
         let beta =
             2.0 * posterior.prior().states() as f64 * (diameter / tau).ln_1p() - 2.0 * delta.ln();
+        let beta = beta * widening(posterior).powi(2);
         let gamma = |l: &Lipschitz| (l.mean + l.truth) * tau + (beta * l.variance * tau).sqrt();
         Ok(Self { beta, gammas: constants.iter().map(gamma).collect() })
     }

@@ -72,7 +72,7 @@ impl Bench {
         let options = FitOptions { restarts: 2, ..FitOptions::default() };
         let mut posterior = fit(rows(log)?, &options, &unobserved)?;
         // The comparison is between rows, so the hyperparameters count as known.
-        posterior.set_covering_disturbance(0.0)?;
+        posterior.set_fitted(false);
         Ok(Model::new(vec![posterior])?)
     }
 

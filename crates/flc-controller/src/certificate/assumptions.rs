@@ -28,10 +28,11 @@ pub(super) fn assumptions(model: &Model, task: &Task, band: Band) -> Vec<String>
             },
         ],
     });
-    if task.caution > 1.0 {
+    let widening = posteriors.iter().map(uniform_bounds::widening).fold(1.0, f64::max);
+    if widening * task.caution > 1.0 {
         sentences.push(format!(
             "The band is widened {} times, in case the prior is too smooth.",
-            task.caution
+            widening * task.caution
         ));
     }
     let jitter: Vec<f64> = posteriors.iter().map(|posterior| posterior.jitter()).collect();

@@ -26,7 +26,7 @@ pub fn certify(
     task: &Task,
     progress: Progress,
 ) -> Result<Result<Certificate, Refusal>, ControlError> {
-    let task = &task.cautious(model)?;
+    task.check(model)?;
     let mut prover = Prover::new(model, task, progress)?;
     match prover.prove(task)? {
         Ok(certificate) => Ok(Ok(certificate)),

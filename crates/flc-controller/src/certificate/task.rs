@@ -1,7 +1,5 @@
 //! The question that a certificate answers.
 
-use std::iter::repeat;
-
 use crate::error::{check_limit, check_positive, check_size, check_sizes, require};
 use crate::{ControlError, Model, Sampling, Tracking};
 
@@ -49,20 +47,13 @@ pub struct Task {
     pub delta: f64,
     /// How the model's error is bounded.
     pub band: Band,
-    /// A factor of at least one on the band, to allow for a prior that may be wrong. It is raised
-    /// to [`FITTED_CAUTION`](Self::FITTED_CAUTION) where that applies.
+    /// A factor of at least one on the band, to allow for a prior that may be wrong.
     pub caution: f64,
     /// Fixes the calibration's samples.
     pub seed: u64,
 }
 
 impl Task {
-    /// The least caution where a chain's disturbance is below its
-    /// [`covering_disturbance`](gp_core::Posterior::covering_disturbance).
-    ///
-    /// A fit can make length scales too long. This factor rests on experiments, and is no proof.
-    pub const FITTED_CAUTION: f64 = 1.75;
-
     /// An undisturbed task that starts on the reference, with δ = 0.01 and no limits.
     pub fn new(tracking: Tracking, duration: f64, sampling: Sampling) -> Self {
         Self {
@@ -79,15 +70,6 @@ impl Task {
             caution: 1.0,
             seed: 0,
         }
-    }
-
-    /// This task, with the caution that `model` calls for.
-    pub(super) fn cautious(&self, model: &Model) -> Result<Self, ControlError> {
-        self.check(model)?;
-        let mut chains = model.posteriors().iter().zip(self.disturbance.iter().chain(repeat(&0.0)));
-        let uncovered = chains.any(|(posterior, &size)| size < posterior.covering_disturbance());
-        let least = if uncovered { Self::FITTED_CAUTION } else { 1.0 };
-        Ok(Self { caution: self.caution.max(least), ..self.clone() })
     }
 
     /// Instants within the task that never fall into step with a periodic signal.

@@ -50,7 +50,7 @@ pub fn tune(
     }
     let mut task = task.clone();
     task.tracking.gains = vec![Gains { gain: 1.0, lambda: 1.0 }; model.chains()];
-    let task = task.cautious(model)?;
+    task.check(model)?;
     let prover = Prover::new(model, &task, progress)?;
     let order = model.order() as f64;
     let estimate = |chain: usize| {

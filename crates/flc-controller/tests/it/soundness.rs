@@ -267,12 +267,12 @@ proptest! {
 }
 
 #[test]
-fn a_default_fit_gets_a_wider_band_unless_the_disturbance_covers_it() {
+fn a_default_fit_gets_a_wider_band_whatever_the_disturbance() {
     let plant = plants::Pendulum { coulomb: 0.0, ..Default::default() };
     let rows = scattered(&plant, 300, 0.1).remove(0);
     let fitted = gp_core::fit(rows, &Default::default(), &gp_core::unobserved).unwrap();
     let mut known = fitted.clone();
-    known.set_covering_disturbance(0.0).unwrap();
+    known.set_fitted(false);
     let reloaded = fitted.store().unwrap().restore().unwrap();
     let model_error = |posterior: &Posterior, disturbance: f64| {
         let task = Task {
@@ -285,5 +285,5 @@ fn a_default_fit_gets_a_wider_band_unless_the_disturbance_covers_it() {
     for posterior in [&fitted, &reloaded] {
         assert!(model_error(posterior, 0.0) > 1.5 * model_error(&known, 0.0));
     }
-    assert_eq!(model_error(&fitted, 0.5), model_error(&known, 0.5));
+    assert!(model_error(&fitted, 0.5) > 1.5 * model_error(&known, 0.5));
 }

@@ -71,6 +71,20 @@ fn variation_is_the_smaller_of_slope_and_jump() {
 }
 
 #[test]
+fn slopes_span_a_kink_and_give_up_at_a_jump() {
+    let slopes = |text: &str| {
+        let mut slopes = [Interval::ZERO; 2];
+        StateFormula::parse(text, 2).unwrap().slopes(&[Interval::new(-1.0, 1.0); 2], &mut slopes);
+        slopes
+    };
+    assert_eq!(slopes("abs(x1)"), [Interval::new(-1.0, 1.0), Interval::ZERO]);
+    assert_eq!(slopes("x1 + sign(x2)"), [Interval::ENTIRE; 2]);
+    assert_eq!(slopes("x1 + 0*log(x2)"), [Interval::ENTIRE; 2]);
+    let [first, second] = slopes("3*x1 + x2^2");
+    assert!(first.contains(3.0) && first.width() < 1e-12 && (second.width() - 4.0).abs() < 1e-12);
+}
+
+#[test]
 fn missing_states_are_unknown() {
     let formula = StateFormula::parse("max(1, tanh(x2))", 2).unwrap();
     assert!(formula.value(&[0.0]).is_nan());
@@ -114,6 +128,24 @@ proptest! {
                 prop_assert!(change.contains(at_b[k - 1] - at_a[k - 1]), "derivative {k}");
             }
         }
+    }
+
+    #[test]
+    fn slopes_hold_the_gradients_and_the_difference_quotients(
+        text in texts::formula(&["x1", "x2"]),
+        spans in [span(), span()],
+    ) {
+        let Ok(formula) = StateFormula::parse(&text, 2) else { return Ok(()) };
+        let domain = spans.map(|(interval, _)| interval);
+        let [a, b] = [0, 1].map(|i| spans.map(|(_, points)| points[i]));
+        let (mut slopes, mut gradient) = ([Interval::ZERO; 2], [0.0; 2]);
+        formula.slopes(&domain, &mut slopes);
+        formula.gradient(&a, &mut gradient);
+        prop_assert!(holds(slopes[0], gradient[0]) && holds(slopes[1], gradient[1]), "{slopes:?}");
+        // The mean value theorem, which an unreported jump would break.
+        let rounding = 1e-9 * (1.0 + formula.range(&domain).magnitude());
+        let change = (slopes[0] * (b[0] - a[0]) + slopes[1] * (b[1] - a[1])).widened(rounding);
+        prop_assert!(holds(change, formula.value(&b) - formula.value(&a)), "{slopes:?}");
     }
 
     #[test]

@@ -3,12 +3,11 @@
 mod minimise;
 mod space;
 
-use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use kernels::Profile;
-use numerics::StateFunction;
+use numerics::{Progress, StateFunction};
 use rayon::prelude::*;
 
 use crate::factor::{Factor, Goal, Problem, prior_trace, working_noise};
@@ -28,17 +27,6 @@ const DENSE_REFINING_ROWS: usize = 512;
 /// The errors in the log likelihood that are accepted in comparing optima, and in the plain model's maximum.
 const COARSE: f64 = 3e-3;
 const FINE: f64 = 1e-5;
-
-/// About the largest residual of a few hundred rows, in deviations of the noise.
-const COVERING_DEVIATIONS: f64 = 3.0;
-
-/// Called with the share of the work that is done, from any thread. `Break` stops the work.
-pub type Progress<'a> = &'a (dyn Fn(f64) -> ControlFlow<()> + Sync);
-
-/// The [`Progress`] callback that does nothing.
-pub fn unobserved(_: f64) -> ControlFlow<()> {
-    ControlFlow::Continue(())
-}
 
 /// How [`fit`] chooses a model.
 #[derive(Clone, Debug)]
@@ -130,10 +118,8 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
     } else {
         options.max_dense_rows.clamp(16, MAX_DENSE_ROWS)
     };
-    let mut posterior = Posterior::selecting(space.prior(&best[0])?, rows, dense_limit)?;
-    if !options.plain {
-        posterior.set_covering_disturbance(COVERING_DEVIATIONS * posterior.prior().noise_sd())?;
-    }
+    let prior = space.prior(&best[0])?.with_fitted(!options.plain);
+    let posterior = Posterior::selecting(prior, rows, dense_limit)?;
     if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
 }
 

@@ -113,3 +113,25 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn only_a_default_fit_is_marked_as_fitted_and_its_file_remembers() {
+    let x: Vec<f64> = (0..30).map(|i| 0.1 * f64::from(i)).collect();
+    let y = x.iter().map(|x| x.sin() + 0.01 * (1e3 * x).sin()).collect();
+    let rows = gp_core::Rows::new(1, 0, x, vec![], y).unwrap();
+    let restored = |json: serde_json::Value| {
+        serde_json::from_value::<gp_core::StoredPosterior>(json).unwrap().restore().unwrap()
+    };
+    for plain in [false, true] {
+        let options = FitOptions { plain, ..FitOptions::default() };
+        let mut posterior = fit(rows.clone(), &options, &unobserved).unwrap();
+        posterior.add(&[0.05], &[], 0.05).unwrap();
+        posterior.remove(0).unwrap();
+        let mut json = serde_json::to_value(posterior.store().unwrap()).unwrap();
+        assert_eq!(restored(json.clone()).prior().is_fitted(), !plain);
+        // As release 0.2.0 wrote a default fit.
+        json.as_object_mut().unwrap().remove("fitted");
+        json["covering_disturbance"] = 0.03.into();
+        assert!(restored(json).prior().is_fitted());
+    }
+}

@@ -129,3 +129,14 @@ fn unbounded_intervals_have_bounded_images_under_bounded_functions() {
     }
     assert!(Interval::point(1000.0).exp().lo().is_finite());
 }
+
+#[test]
+fn an_interval_is_stored_as_its_ends() {
+    for (interval, json) in
+        [(Interval::new(-0.1, 2.0), "[-0.1,2.0]"), (Interval::ENTIRE, "[null,null]")]
+    {
+        assert_eq!(serde_json::to_string(&interval).unwrap(), json);
+        assert_eq!(serde_json::from_str::<Interval>(json).unwrap(), interval);
+    }
+    assert!(serde_json::from_str::<Interval>("[2,1]").is_err());
+}

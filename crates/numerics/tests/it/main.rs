@@ -1,4 +1,5 @@
 //! Tests of the public interface.
 
+mod algebra;
 mod intervals;
 mod plants;

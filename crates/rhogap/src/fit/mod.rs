@@ -81,7 +81,6 @@ impl Fit {
         let (names, sampling) = (data.names.clone(), data.sampling);
         let record = Record { names, order, sampling, plain, warnings: doubts, held_out };
         let mut fit = Self { posteriors, record, sources: data.sources.clone() };
-        fit.note_covering_disturbances()?;
         match fit.objection()? {
             Some(cause) if !plain => {
                 return Err(Error::Refused(Box::new(Refusal { cause, fit: Some(fit) })));
@@ -114,15 +113,6 @@ impl Fit {
     /// The cross-validation of each chain. Empty if there were fewer than five rows.
     pub fn held_out(&self) -> &[HeldOutCheck] {
         &self.record.held_out
-    }
-
-    /// The default disturbance is what is known to cover length scales that were fitted too long.
-    pub(crate) fn note_covering_disturbances(&mut self) -> Result<(), Error> {
-        let checks = self.record.held_out.iter().filter(|_| !self.record.plain);
-        for (posterior, check) in self.posteriors.iter_mut().zip(checks) {
-            posterior.set_covering_disturbance(check.disturbance)?;
-        }
-        Ok(())
     }
 
     fn objection(&self) -> Result<Option<Objection>, Error> {

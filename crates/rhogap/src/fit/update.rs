@@ -37,7 +37,7 @@ impl Fit {
             check.extrapolated_rows = check.extrapolated_rows.saturating_add(far.into());
             check.residuals.push(y[chain] - forecast);
         }
-        self.note_covering_disturbances()
+        Ok(())
     }
 
     /// Forgets a row, counted from 0. Later rows move up, and the default disturbance stays.

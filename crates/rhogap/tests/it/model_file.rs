@@ -20,7 +20,7 @@ fn a_version_1_file_still_opens() {
     );
     // Saving it again adds one optional key, and loses nothing.
     let mut expected = stored();
-    expected["posteriors"][0]["covering_disturbance"] = json!(fit.held_out()[0].disturbance);
+    expected["posteriors"][0]["fitted"] = json!(true);
     assert_eq!(serde_json::from_str::<Value>(&fit.to_json().unwrap()).unwrap(), expected);
 }
 

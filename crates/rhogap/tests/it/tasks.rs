@@ -78,26 +78,27 @@ fn is_widened(assumptions: &[String]) -> bool {
 }
 
 #[test]
-fn a_fitted_band_is_widened_unless_the_disturbance_covers_the_fit() {
+fn a_fitted_band_is_widened_whatever_the_disturbance() {
     let fresh = fit_of(&FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |_| 3.0));
     let fit = Fit::from_json(fresh.to_json().unwrap()).unwrap();
-    for (disturbance, widened) in [(vec![], false), (vec![0.0], true)] {
+    for disturbance in [vec![], vec![0.0]] {
         let task = TaskSettings { disturbance, ..settings(&["0.1*sin(t)"]) };
         let verdict = fit.certify(&task, &unobserved).unwrap();
         assert!(verdict.is_certified(), "{verdict}");
-        assert_eq!(is_widened(&verdict.assumptions()), widened);
+        assert!(is_widened(&verdict.assumptions()));
     }
 }
 
 #[test]
-fn the_posteriors_know_their_default_disturbance_when_fitted_loaded_and_updated() {
+fn the_posteriors_know_that_they_were_fitted_when_fresh_loaded_and_updated() {
     let fresh = fit_of(&FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |_| 3.0));
     let loaded = Fit::load(fixture("model-v1.json")).unwrap();
     let mut updated = loaded.clone();
     updated.add(&[0.0, 0.0], &[0.0], &[1e3]).unwrap();
     for fit in [fresh, loaded, updated] {
-        assert_eq!(fit.posteriors()[0].covering_disturbance(), fit.held_out()[0].disturbance);
+        assert!(fit.posteriors()[0].prior().is_fitted());
     }
+    assert!(!Fit::load(fixture("chains-v1.json")).unwrap().posteriors()[0].prior().is_fitted());
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Each band against plants drawn independently of the crate, and against published figures.
 
+mod widening;
+
 use gp_core::{Posterior, Prior, Rows};
 use kernels::{ControlAffineKernel, Kernel, Profile};
 use numerics::Interval;
