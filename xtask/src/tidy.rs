@@ -22,13 +22,17 @@ enum Uses {
 }
 
 /// Every crate, named without the prefix `rhogap-`.
-const CRATES: [(&str, Uses); 15] = [
+const CRATES: [(&str, Uses); 16] = [
     ("numerics", Uses::Only(&[])),
     ("kernels", Uses::Only(&[])),
     ("gp-core", Uses::Only(&["kernels"])),
     ("uniform-bounds", Uses::Only(&["kernels", "gp-core"])),
     ("fill-distance", Uses::Only(&[])),
-    ("flc-controller", Uses::Only(&["kernels", "gp-core", "uniform-bounds", "fill-distance"])),
+    ("identify", Uses::Only(&["kernels", "gp-core"])),
+    (
+        "flc-controller",
+        Uses::Only(&["kernels", "gp-core", "uniform-bounds", "fill-distance", "identify"]),
+    ),
     ("ldm", Uses::Only(&["fill-distance"])),
     ("formulas", Uses::Only(&[])),
     ("logs", Uses::Only(&[])),

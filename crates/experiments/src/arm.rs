@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use figures::{Colour, Figure, Layer, Panel};
 use flc_controller::{Certificate, Gains, Sampling, Task, Trajectory, certify};
-use logs::Options;
+use identify::LogOptions;
 use plants::{Hardware, Multisine, RawLog, Recorder, TwoLinkArm};
 use rhogap::unobserved;
 
@@ -25,7 +25,7 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
         let log = record(&arm, seed)?;
         let started = Instant::now();
         let mut found = None;
-        if let Some((model, disturbance)) = fit_by_default(from_log(log, &Options::default()))? {
+        if let Some((model, disturbance)) = fit_by_default(from_log(log, &LogOptions::default()))? {
             let task = Task { disturbance, seed, ..base.clone() };
             found = certify(&model, &task, &unobserved)?
                 .ok()

@@ -7,7 +7,7 @@ use flc_controller::{
     Certificate, Controller, Gains, Model, Sampling, Scenario, Task, Tracking, Trajectory, simulate,
 };
 use formulas::TimeFormula;
-use logs::{Clock, Options, Run, Samples};
+use identify::{Clock, LogOptions, Run, Samples};
 use numerics::{Plant, Signal};
 use plants::{RawLog, StateTable};
 use rhogap::{Data, Error, Fit, FitSettings, unobserved};
@@ -40,7 +40,7 @@ pub(crate) fn from_table(table: StateTable, plant: &dyn Plant) -> Result<Data, E
     Data::from_samples(samples, &[])
 }
 
-pub(crate) fn from_log(log: RawLog, options: &Options) -> Result<Data, Error> {
+pub(crate) fn from_log(log: RawLog, options: &LogOptions) -> Result<Data, Error> {
     let run = Run {
         name: "log".into(),
         clock: Clock::Stamps(log.time),

@@ -1,8 +1,6 @@
-//! Faults in files and in the numbers that they hold.
+//! Faults in files.
 
 use std::path::PathBuf;
-
-use crate::Refusal;
 
 /// A file can't be read, or doesn't hold the column that was asked for.
 #[derive(Debug, thiserror::Error)]
@@ -70,71 +68,5 @@ fn list(names: &[String]) -> String {
     match names.len().saturating_sub(SHOWN) {
         0 => quoted.join(", "),
         more => format!("{} and {more} more", quoted.join(", ")),
-    }
-}
-
-/// Numbers or options that can't be turned into samples. Rows and columns count from 1.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
-pub enum DataError {
-    /// The input is well formed, but can't support a model. Every other variant is bad input.
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error("{what} is {value}, but must be {allowed}")]
-    OutOfRange { what: &'static str, value: f64, allowed: String },
-    #[error("{source_name}: expected {expected} {what}, but found {found}")]
-    Shape { source_name: String, what: &'static str, expected: usize, found: usize },
-    #[error("{source_name}, row {row}: {what} {column} is not a finite number below 1e60")]
-    NotFinite { source_name: String, what: &'static str, row: usize, column: usize },
-    #[error(
-        "{run}: the time stamps repeat or run backwards in {stalls} of {rows} rows: \
-         log a finer clock, or give the sampling period in place of the time column"
-    )]
-    StalledClock { run: String, stalls: usize, rows: usize },
-    #[error(
-        "{run}, row {row}: position {position} jumps by {size:.4}, most of its range: \
-         give its period if it wraps, or keep one run in each file"
-    )]
-    Jump { run: String, row: usize, position: usize, size: f64 },
-}
-
-impl DataError {
-    /// Passes if `holds`, and otherwise says what `value` must be.
-    pub(crate) fn require(
-        holds: bool,
-        what: &'static str,
-        value: f64,
-        allowed: impl Into<String>,
-    ) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self::OutOfRange { what, value, allowed: allowed.into() }) }
-    }
-
-    /// Passes if a row-major matrix is finite, and small enough for sums of squares to be so too.
-    /// `first_column` is the number that its first column is reported by.
-    pub(crate) fn require_finite(
-        source_name: &str,
-        what: &'static str,
-        values: &[f64],
-        (first_column, width): (usize, usize),
-    ) -> Result<(), Self> {
-        const LARGEST: f64 = 1e60;
-        let Some(at) = values.iter().position(|value| !(-LARGEST..LARGEST).contains(value)) else {
-            return Ok(());
-        };
-        let (row, column) = (at / width + 1, at % width + first_column);
-        Err(Self::NotFinite { source_name: source_name.into(), what, row, column })
-    }
-
-    pub(crate) fn require_count(
-        source_name: &str,
-        what: &'static str,
-        expected: usize,
-        found: usize,
-    ) -> Result<(), Self> {
-        if found == expected {
-            return Ok(());
-        }
-        Err(Self::Shape { source_name: source_name.into(), what, expected, found })
     }
 }

@@ -41,7 +41,7 @@ impl Fit {
             return Err(Error::setting("tolerance", "give the position error to tune for"));
         }
         let lambdas = (!settings.lambda.is_empty())
-            .then(|| one_each("lambda", &settings.lambda, self.posteriors.len(), "chain"))
+            .then(|| one_each("lambda", &settings.lambda, self.posteriors().len(), "chain"))
             .transpose()?;
         let any_gains = TaskSettings { gain: vec![1.0], lambda: vec![1.0], ..settings.clone() };
         let task = self.task(&any_gains)?;
@@ -76,7 +76,7 @@ impl Fit {
                     .into(),
             );
         }
-        if self.record.plain {
+        if self.identified.evidence().prior_given {
             notes.push(
                 "The model is the plain one, with no floors or trends. Its likelihood's maximum can \
                  claim to know g better than the data does."
@@ -98,8 +98,11 @@ impl Fit {
                 short(self.logged_delay())
             ));
         }
-        notes.extend(self.periods().map(|period| format!("In f and g, {period}.")));
-        let warnings = self.record.warnings.clone();
+        notes.extend(
+            crate::fit::summary::periods(&self.identified)
+                .map(|period| format!("In f and g, {period}.")),
+        );
+        let warnings = self.identified.warnings().to_vec();
         Verdict {
             names: self.names().clone(),
             task,

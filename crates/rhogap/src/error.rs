@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use flc_controller::ControlError;
 use gp_core::GpError;
-use logs::{DataError, ReadError};
+use identify::{Argument, Outcome};
+use logs::ReadError;
 
-use crate::{Objection, Refusal};
+use crate::refusal::{Objection, Refusal};
 
 /// Why a job wasn't done. [`Error::Refused`] is an answer, and the rest are faults in the input.
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +40,7 @@ pub enum Error {
     Read(#[from] ReadError),
     /// A log's numbers can't be turned into samples.
     #[error(transparent)]
-    Data(DataError),
+    Data(identify::Error),
     /// A posterior can't be built or queried.
     #[error(transparent)]
     Posterior(GpError),
@@ -99,21 +100,38 @@ pub(crate) fn one_each<T: Clone>(
 
 impl From<Objection> for Error {
     fn from(cause: Objection) -> Self {
-        Self::Refused(Box::new(Refusal { cause, fit: None }))
+        Self::Refused(Box::new(Refusal::new(cause)))
     }
 }
 
-impl From<DataError> for Error {
-    fn from(error: DataError) -> Self {
-        let name = match &error {
-            DataError::Refused(refusal) => return Objection::Screening(refusal.clone()).into(),
-            DataError::OutOfRange { what: "the order", .. } => "order",
-            DataError::OutOfRange { what: "the cutoff", .. } => "cutoff",
-            DataError::OutOfRange { what: "the delay", .. } => "input_delay",
-            DataError::OutOfRange { what: "a period", .. } => "period",
+/// The accepted value, or else the refusal as [`Error::Refused`].
+pub(crate) fn accepted<T>(outcome: Outcome<T>) -> Result<T, Error> {
+    outcome.into_result().map_err(|refusal| Objection::Model(refusal).into())
+}
+
+impl From<identify::Error> for Error {
+    fn from(error: identify::Error) -> Self {
+        let (argument, problem) = match &error {
+            identify::Error::Invalid { argument, problem } => (argument, problem),
+            identify::Error::Posterior(cause) => return cause.clone().into(),
+            identify::Error::Interrupted => return Self::Interrupted,
             _ => return Self::Data(error),
         };
-        Self::setting(name, error)
+        match argument {
+            Argument::Order => Self::setting("order", problem),
+            Argument::Cutoff => Self::setting("cutoff", problem),
+            Argument::Delay => Self::setting("input_delay", problem),
+            Argument::Periods => Self::setting("period", problem),
+            Argument::Hyperparameters => Self::setting("hyperparameters", problem),
+            Argument::X => Self::setting("x", problem),
+            Argument::U => Self::setting("u", problem),
+            Argument::Y => Self::setting("y", problem),
+            Argument::Row => Self::setting("row", problem),
+            // These are about how many columns the flag names, so the message says so.
+            Argument::States => Self::setting("state", error),
+            Argument::Inputs => Self::setting("input", error),
+            _ => Self::Data(error),
+        }
     }
 }
 

@@ -23,18 +23,19 @@ mod report;
 mod select;
 mod simulate;
 mod stored;
+mod tables;
 mod task;
 mod text;
 mod verdict;
 
 pub use advise::{Advice, AdviceOptions};
 pub use columns::Columns;
-pub use data::{Data, LogSampling, Names};
+pub use data::Data;
 pub use error::Error;
-pub use fit::{Fit, FitSettings, HeldOutCheck, Variant};
+pub use fit::{Fit, FitSettings};
 pub use formula_step::FormulaStep;
 pub use gaps::{GapOptions, GapSurvey};
-pub use hyperparameters::{Hyperparameters, KernelParameters};
+pub use hyperparameters::read_hyperparameters;
 pub use learned::{LdmColumns, LdmData, LdmFit, LdmModel, LdmScore};
 pub use predict::PredictionTable;
 pub use reference::Reference;
@@ -43,12 +44,16 @@ pub use refusal::{Objection, Refusal};
 pub use report::{Report, Section};
 pub use select::Selection;
 pub use simulate::{FormulaPlant, Simulation};
+pub use tables::Timing;
 pub use task::TaskSettings;
 pub use verdict::Verdict;
 
 // What the signatures above need, so that this crate can be used alone.
 pub use flc_controller::{Band, Certificate, Controller, GapSettings, Strategy};
 pub use gp_core::{Progress, unobserved};
+pub use identify::{
+    Clock, Evidence, HeldOutCheck, Hyperparameters, Identified, KernelParameters, LogOptions,
+    LogSampling, Names, Run, Samples, Variant,
+};
 pub use kernels::Profile;
 pub use ldm::learned::{Ending, LearnedLdm, Options as LdmOptions, Transitions};
-pub use logs::{Clock, Options as LogOptions, Run, Samples, Timing};

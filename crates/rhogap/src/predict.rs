@@ -35,7 +35,7 @@ impl Fit {
             let (prior, rows) = (posterior.prior().clone(), posterior.rows().clone());
             Posterior::with_solver(prior, rows, Solver::Dense)?.predict(points)
         };
-        Ok(self.posteriors.iter().map(predict).collect::<Result<_, GpError>>()?)
+        Ok(self.posteriors().iter().map(predict).collect::<Result<_, GpError>>()?)
     }
 
     /// [`predict`](Self::predict), as the columns that `rhogap predict` prints.

@@ -1,37 +1,19 @@
 //! The answer that the data can't support a model.
 
+use identify::Fitted;
 use serde_json::{Value, json};
 
-use crate::Fit;
+use crate::files::Sources;
+use crate::fit::summary::summary;
 
-/// What stands in the way of a model. Each message ends with what would help. Chains count from 1.
+/// What stands in the way of a model. Each message ends with what would help.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Objection {
+    /// The data can't support a model of f and g.
     #[error(transparent)]
-    Screening(logs::Refusal),
-    #[error(
-        "the plant is not of the form f(x) + g(x) u: on held-out rows of chain {chain}, the error \
-         is {:.0}% of the spread of the highest derivative. Check the columns and the order, add \
-         the states that are missing, or excite the plant well above its noise",
-        100.0 * .unexplained
-    )]
-    Unexplained { chain: usize, unexplained: f64 },
-    #[error(
-        "the plant is not of a form that feedback can linearise: {gain} changes sign, on {:.0}% of \
-         the rows. Fit only the region where the input keeps its direction, or check for missing \
-         states",
-        100.0 * .share
-    )]
-    GainChangesSign { gain: &'static str, share: f64 },
-    #[error(
-        "the data does not identify g: the band on {gain} holds zero on {:.0}% of the rows. Record \
-         with stronger excitation that is independent of the state, such as a multisine or random \
-         steps",
-        100.0 * .share
-    )]
-    GainMayVanish { gain: &'static str, share: f64 },
+    Model(identify::Refusal),
     #[error(
         "{found} transitions are too few to learn an LDM from. Record at least {needed}, and check \
          that the episode, terminal and time columns don't cut the log at every row"
@@ -51,20 +33,25 @@ pub enum Objection {
 #[error("{cause}")]
 pub struct Refusal {
     pub(crate) cause: Objection,
-    /// Only for showing: it must never be saved or certified.
-    pub(crate) fit: Option<Fit>,
+    pub(crate) fitted: Option<Fitted>,
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report is saved"))]
+    pub(crate) sources: Sources,
 }
 
 impl Refusal {
+    pub(crate) fn new(cause: Objection) -> Self {
+        Self { cause, fitted: None, sources: Sources::default() }
+    }
+
     /// What stands in the way.
     pub fn cause(&self) -> &Objection {
         &self.cause
     }
 
-    /// The keys of [`Fit::summary`], with the `reason`. Figures that weren't reached are null.
+    /// The keys of [`Fit::summary`](crate::Fit::summary), with the `reason`. Figures that weren't reached are null.
     pub fn summary(&self) -> Value {
         let unfitted = || json!({ "rows": null, "input_delay_s": null, "chains": [] });
-        let mut summary = self.fit.as_ref().map_or_else(unfitted, Fit::summary);
+        let mut summary = self.fitted.as_ref().map_or_else(unfitted, summary);
         summary["reason"] = self.to_string().into();
         summary
     }

@@ -33,16 +33,13 @@ impl Fit {
         strategy: Strategy,
         progress: Progress,
     ) -> Result<Selection, Error> {
-        let available = self.posteriors[0].rows().len();
+        let available = self.posteriors()[0].rows().len();
         require_rows(rows, available.min(MAX_CHOSEN_ROWS))?;
         let (model, task) = (self.model()?, self.task(settings)?);
         let third = |done: f64| move |share: f64| progress((done + share) / 3.0);
         let rows = flc_controller::select(&model, &task, strategy, rows, &third(0.0))?;
-        let fit = Self {
-            posteriors: model.subset(&rows)?.into_posteriors(),
-            record: self.record.clone(),
-            sources: self.sources.clone(),
-        };
+        let fit =
+            Self { identified: self.identified.subset(&rows)?, sources: self.sources.clone() };
         let verdict = fit.certify(settings, &third(1.0))?;
         Ok(Selection { whole: self.certify(settings, &third(2.0))?, rows, fit, verdict, available })
     }

@@ -15,6 +15,7 @@ const MAX_LISTS_AND_STRINGS: usize = 1_000_000;
 /// One kind of JSON file.
 pub(crate) struct Format {
     pub(crate) name: &'static str,
+    /// The one that is written. Every earlier one is read too.
     pub(crate) version: u32,
     /// More than this release can write within the limit on bytes.
     pub(crate) max_numbers: usize,
@@ -30,15 +31,26 @@ struct Header {
 #[derive(Serialize)]
 struct Headed<T> {
     format: &'static str,
-    version: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<u32>,
     #[serde(flatten)]
     body: T,
 }
 
+impl<T: Serialize> Headed<T> {
+    fn print(&self) -> Result<String, Error> {
+        serde_json::to_string(self).map(|json| json + "\n").map_err(damaged)
+    }
+}
+
 impl Format {
     pub(crate) fn print(&self, body: impl Serialize) -> Result<String, Error> {
-        let file = Headed { format: self.name, version: self.version, body };
-        serde_json::to_string(&file).map(|json| json + "\n").map_err(damaged)
+        Headed { format: self.name, version: Some(self.version), body }.print()
+    }
+
+    /// For a body that has the key `version` itself.
+    pub(crate) fn print_versioned(&self, body: impl Serialize) -> Result<String, Error> {
+        Headed { format: self.name, version: None, body }.print()
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, Error> {
@@ -46,7 +58,8 @@ impl Format {
         let header: Header = serde_json::from_slice(json).map_err(damaged)?;
         require(header.format.as_deref() == Some(name), format!("`format` is not \"{name}\""))?;
         let found = header.version.unwrap_or(0);
-        require(found == version, format!("its version is {found}, and not {version}"))?;
+        let unknown = format!("its version is {found}, and the latest known is {version}");
+        require((1..=version).contains(&found), unknown)?;
 
         let (mut openings, mut commas) = (0, 0);
         for byte in json {

@@ -78,12 +78,12 @@ impl TaskSettings {
 impl Fit {
     /// A copy of the posteriors as a controller's model. It needs one input per chain.
     pub fn model(&self) -> Result<Model, Error> {
-        Ok(Model::new(self.posteriors.clone())?)
+        Ok(Model::new(self.posteriors().to_vec())?)
     }
 
     /// The references and gains alone, which is all that a controller needs.
     pub fn tracking(&self, settings: &TaskSettings) -> Result<Tracking, Error> {
-        let chains = self.posteriors.len();
+        let chains = self.posteriors().len();
         let gains = one_each("gain", &settings.gain, chains, "chain")?;
         let unused = settings.lambda.is_empty() && self.order() == 1;
         let lambdas =
@@ -100,7 +100,7 @@ impl Fit {
 
     /// The task with every default filled in.
     pub fn task(&self, settings: &TaskSettings) -> Result<Task, Error> {
-        let chains = self.posteriors.len();
+        let chains = self.posteriors().len();
         let per_chain = |name, values: &[f64]| match values {
             [] => Ok(Vec::new()),
             given => one_each(name, given, chains, "chain"),

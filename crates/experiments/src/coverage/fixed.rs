@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use flc_controller::{Gains, Sampling, Task, certify};
-use logs::Options;
+use identify::LogOptions;
 use numerics::Plant;
 use plants::{Hardware, Multisine, PaperPlant, Pendulum, Recorder, ThirdOrder};
 use rayon::prelude::*;
@@ -106,7 +106,7 @@ fn trial(case: &Case, raw: bool, seed: u64) -> Result<Vec<Option<Outcome>>> {
         let hardware = Hardware { delay: 0.007, resolution: case.resolution, noise_sd: 0.0 };
         from_log(
             recorder(3000, 0.01).log(plant, policy, hardware)?,
-            &Options { order: plant.order(), ..Options::default() },
+            &LogOptions { order: plant.order(), ..LogOptions::default() },
         )
     } else {
         from_table(recorder(500, 0.04).table(plant, policy, case.noise)?, plant)

@@ -174,7 +174,7 @@ impl Table {
     }
 
     /// Several columns, which must be equally long.
-    pub(crate) fn columns(&self, names: &[impl AsRef<str>]) -> Result<Vec<&[f64]>, ReadError> {
+    pub fn columns(&self, names: &[impl AsRef<str>]) -> Result<Vec<&[f64]>, ReadError> {
         let columns: Vec<_> =
             names.iter().map(|name| self.column(name.as_ref())).collect::<Result<_, _>>()?;
         match columns.iter().position(|column| column.len() != columns[0].len()) {

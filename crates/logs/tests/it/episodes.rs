@@ -1,8 +1,6 @@
-//! Transitions from tables, and from raw logs.
+//! Transitions from tables.
 
-use std::f64::consts::{PI, TAU};
-
-use logs::{Clock, Cuts, Episode, Motion, Options, Run, Table};
+use logs::{Cuts, Episode, Table};
 
 fn episodes(text: &str, next: &[&str], cuts: Cuts) -> Vec<(Vec<[f64; 3]>, bool)> {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -37,30 +35,4 @@ fn rows_are_never_paired_across_episodes_failures_or_gaps() {
 fn columns_of_next_states_keep_every_row() {
     let expected = [(vec![[1.0, 10.0, 5.0], [2.0, 20.0, 7.0]], false)];
     assert_eq!(episodes("x,u,y\n1,10,5\n2,20,7\n", &["y"], Cuts::default()), expected);
-}
-
-#[test]
-fn a_wrapped_angle_keeps_its_turn_and_gets_its_velocity_on_both_sides_of_a_gap() {
-    let times: Vec<_> =
-        (0..400).chain(500..900).chain(950..955).map(|row| f64::from(row) / 100.0).collect();
-    let angles: Vec<_> = times.iter().map(|t| (2.0 * t + t.sin() + PI) % TAU - PI).collect();
-    let (positions, inputs) = (vec![angles.clone()], vec![times.clone()]);
-    let run = Run { name: "spin".into(), clock: Clock::Stamps(times.clone()), positions, inputs };
-    let options = Options { cutoff_hz: Some(10.0), delay_s: Some(0.005), ..Options::default() };
-    let motion = Motion::new(&run, &options).unwrap();
-
-    let pairs = motion.pairs().as_chunks::<3>().0;
-    assert!(pairs.len() == 805 && pairs[800..].iter().all(|pair| pair[0].is_nan()));
-    for row in (40..360).chain(440..760) {
-        // The ramp is held between rows, and averaged over a step of five of them.
-        let expected = [angles[row], 2.0 + times[row].cos(), times[row] + 0.02];
-        assert!(
-            pairs[row].iter().zip(expected).all(|(ours, truth)| (ours - truth).abs() < 1e-3),
-            "{row}"
-        );
-    }
-    let [first, second] = &motion.episodes(true)[..] else { panic!("the gap makes two episodes") };
-    assert!(!first.failed && second.failed);
-    assert_eq!(first.states[2..], first.next[..first.next.len() - 2]);
-    assert!((first.actions[1] - first.actions[0] - 0.05).abs() < 1e-9);
 }

@@ -39,7 +39,8 @@ impl Arguments {
         let pendulum = Pendulum::default();
         record(&pendulum, &log)?;
         let (position, input) = (["angle".into()], ["torque".into()]);
-        let data = Data::read_logs(&[&log], &position, &input, None, &logs::Options::default())?;
+        let data =
+            Data::read_logs(&[&log], &position, &input, None, &identify::LogOptions::default())?;
         let fit =
             with_bar("Fitting", |progress| Fit::new(&data, &FitSettings::default(), progress))?;
         fit.save(&model)?;

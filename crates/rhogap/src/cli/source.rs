@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use kernels::Profile;
-use logs::Timing;
 
 use super::progress::with_bar;
 use super::values::{finite, positive};
-use crate::{Data, Error, Fit, FitSettings, Hyperparameters, Names, Variant};
+use crate::{
+    Data, Error, Fit, FitSettings, LogOptions, Names, Timing, Variant, read_hyperparameters,
+};
 
 /// A model file, or logs with the flags of `fit`.
 #[derive(Args)]
@@ -151,8 +152,8 @@ impl Source {
             return Err(Error::setting("position", problem));
         }
         let timing = log.dt.map(Timing::Period).or(log.time.as_deref().map(Timing::Column));
-        let options = logs::Options {
-            order: log.order.unwrap_or(logs::Options::default().order),
+        let options = LogOptions {
+            order: log.order.unwrap_or(LogOptions::default().order),
             periods,
             cutoff_hz: log.cutoff,
             delay_s: log.input_delay,
@@ -171,7 +172,7 @@ impl Source {
                 Some(KernelName::Matern52) => Profile::Matern52,
             },
             variant: match &model.hyperparameters {
-                Some(path) => Variant::Given(Hyperparameters::read(path)?),
+                Some(path) => Variant::Given(read_hyperparameters(path)?),
                 None if model.plain => Variant::Plain,
                 None => Variant::Guarded,
             },

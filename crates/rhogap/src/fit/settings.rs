@@ -3,27 +3,13 @@
 use std::sync::Arc;
 
 use formulas::{FormulaError, StateFormula};
+use identify::{Names, Settings, Variant};
 use kernels::Profile;
 use numerics::{Constant, StateFunction};
 
-use crate::error::{one_each, require_count};
-use crate::{Error, Hyperparameters, Names};
+use crate::error::{Error, one_each, require_count};
 
 type Function = Arc<dyn StateFunction>;
-
-/// How the hyperparameters are chosen.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Variant {
-    /// For measured data: a length scale per state, fitted trends, a floor under the noise, and a
-    /// refusal where the data can't support a model.
-    #[default]
-    Guarded,
-    /// The model of Lederer et al. (2020): every row, one length scale per kernel, the likelihood's
-    /// maximum, no trends and no floors.
-    Plain,
-    /// The plain model with these values, one set per chain.
-    Given(Vec<Hyperparameters>),
-}
 
 /// How [`Fit::new`](crate::Fit::new) chooses a model.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,9 +27,14 @@ pub struct FitSettings {
 }
 
 impl FitSettings {
-    /// For each chain, the prior mean of f and then of each gⱼ.
-    pub(super) fn means(&self, names: &Names) -> Result<Vec<Vec<Function>>, Error> {
-        functions(names, ("prior_f", &self.prior_f), ("prior_g", &self.prior_g))
+    /// The same choices, with the formulas parsed for data with these names.
+    pub(super) fn parsed(&self, names: &Names) -> Result<Settings, Error> {
+        let mut settings = Settings::default();
+        settings.means = functions(names, ("prior_f", &self.prior_f), ("prior_g", &self.prior_g))?;
+        settings.kernel = self.kernel;
+        settings.variant = self.variant.clone();
+        settings.seed = self.seed;
+        Ok(settings)
     }
 }
 

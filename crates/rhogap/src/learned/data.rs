@@ -2,15 +2,17 @@
 
 use std::path::Path;
 
+use identify::{LogOptions, Motion, Names, Run};
 use ldm::learned::{Ending, Transitions};
-use logs::{Cuts, Episode, Motion, Run, Table, Timing};
+use logs::{Cuts, Episode, Table};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::columns::numbered;
-use crate::data::{Names, has_column, time_column, timing_of};
-use crate::error::require_count;
+use crate::data::{has_column, time_column, timing_of};
+use crate::error::{accepted, require_count};
 use crate::files::Sources;
+use crate::tables::{Timing, episodes_of, run_of};
 
 /// The columns of a log. Give either `states` or `positions`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +35,7 @@ pub struct LdmColumns {
     pub dt: Option<f64>,
 }
 
-/// How positions were turned into states, as a [`logs::Options`] with nothing left open.
+/// How positions were turned into states, as a [`LogOptions`] with nothing left open.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Filter {
     pub(super) order: usize,
@@ -70,7 +72,7 @@ impl LdmData {
     pub fn read(
         paths: &[impl AsRef<Path>],
         columns: LdmColumns,
-        options: &logs::Options,
+        options: &LogOptions,
     ) -> Result<Self, Error> {
         if columns.states.is_empty() == columns.positions.is_empty() {
             return Err(Error::setting("state", "name either the states or the positions"));
@@ -101,11 +103,11 @@ impl LdmData {
 
         let mut origin = Origin { columns, filter: None };
         if !origin.columns.positions.is_empty() {
-            let options = options.settled(&runs)?;
+            let options = accepted(options.settled(&runs)?)?;
             for (run, failed) in runs.iter().zip(failures) {
-                episodes.extend(Motion::new(run, &options)?.episodes(failed));
+                episodes.extend(episodes_of(&accepted(Motion::new(run, &options)?)?, failed));
             }
-            let logs::Options { order, periods, cutoff_hz, delay_s } = options;
+            let LogOptions { order, periods, cutoff_hz, delay_s } = options;
             let filter =
                 |(cutoff_hz, input_delay_s)| Filter { order, periods, cutoff_hz, input_delay_s };
             origin.filter = cutoff_hz.zip(delay_s).map(filter);
@@ -129,8 +131,7 @@ impl LdmColumns {
     /// Each episode of a raw log, and whether it failed.
     fn runs(&self, table: &Table, cuts: Cuts) -> Result<Vec<(Run, bool)>, Error> {
         let timing = self.dt.map(Timing::Period).or(self.time.as_deref().map(Timing::Column));
-        let run =
-            Run::from_table(table, &self.positions, &self.actions, timing_of(table, timing)?)?;
+        let run = run_of(table, &self.positions, &self.actions, timing_of(table, timing)?)?;
         let parts = cuts.apply(table, &self.positions[0])?;
         Ok(parts.into_iter().map(|(rows, failed)| (run.part(rows), failed)).collect())
     }
@@ -154,17 +155,13 @@ impl Origin {
             return Ok(table.rows(&[states, columns.actions.clone()].concat())?);
         };
         let Filter { order, periods, cutoff_hz, input_delay_s } = filter.clone();
-        let options = logs::Options {
-            order,
-            periods,
-            cutoff_hz: Some(cutoff_hz),
-            delay_s: Some(input_delay_s),
-        };
+        let options =
+            LogOptions { order, periods, cutoff_hz: Some(cutoff_hz), delay_s: Some(input_delay_s) };
         let [episode, terminal] = [&columns.episode, &columns.terminal]
             .map(|name| name.as_deref().filter(|name| has_column(table, name)));
         let mut pairs = Vec::new();
         for (run, _) in columns.runs(table, Cuts { episode, terminal, time: None })? {
-            pairs.extend(Motion::new(&run, &options)?.pairs());
+            pairs.extend(accepted(Motion::new(&run, &options)?)?.pairs());
         }
         Ok(pairs)
     }

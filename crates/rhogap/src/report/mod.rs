@@ -64,15 +64,16 @@ impl Report {
     /// The report on a model alone.
     pub fn of_fit(fit: &Fit) -> Result<Self, Error> {
         let answer = "A model was fitted. Nothing is certified until a task is given.";
-        let page = Self::new(fit.record.warnings.is_empty(), "Fitted", answer, Vec::new());
-        Ok(Self { sections: model::sections(fit, None)?, ..page }.made_from(&fit.sources))
+        let page = Self::new(fit.identified.warnings().is_empty(), "Fitted", answer, Vec::new());
+        Ok(Self { sections: model::sections(&fit.identified, None)?, ..page }
+            .made_from(&fit.sources))
     }
 
     /// The report on data that can't support a model, with whatever was fitted.
     pub fn of_refusal(refusal: &Refusal) -> Result<Self, Error> {
         let page = Self::new(false, "Refused", &as_sentence(refusal), Vec::new());
-        let Some(fit) = &refusal.fit else { return Ok(page) };
-        Ok(Self { sections: model::sections(fit, None)?, ..page }.made_from(&fit.sources))
+        let Some(fitted) = &refusal.fitted else { return Ok(page) };
+        Ok(Self { sections: model::sections(fitted, None)?, ..page }.made_from(&refusal.sources))
     }
 
     /// The report on a verdict of `fit`. A simulated `run` of its task is drawn inside the tube.
@@ -97,7 +98,7 @@ impl Report {
         let mut page = Self::new(inside && verdict.is_certified(), headline, &answer, details);
         page.sections.extend(tube::sections(verdict, run));
         page.sections.extend(gaps::of_task(fit, verdict.task()));
-        page.sections.extend(model::sections(fit, Some(verdict.task()))?);
+        page.sections.extend(model::sections(&fit.identified, Some(verdict.task()))?);
         if verdict.bounds().is_some() {
             let lead = "The bounds hold only if all of these do.";
             page.sections.push(Section::new("Assumptions").text(lead).list(verdict.assumptions()));

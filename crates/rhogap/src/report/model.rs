@@ -3,25 +3,27 @@
 use figures::{Colour, Layer, Panel, subscript};
 use flc_controller::Task;
 use gp_core::{Posterior, Predictions};
+use identify::Fitted;
+use numerics::quantile;
 
 use super::{Section, in_pairs, spaced};
-use crate::fit::{quantile, typical_states};
+use crate::error::Error;
+use crate::fit::summary::{findings, typical_states};
 use crate::text::{list, short};
-use crate::{Error, Fit};
 
 /// About how many rows a panel shows.
 const DOTS: usize = 2000;
 /// How many of the largest residuals are shown in any case.
 const OUTLIERS: f64 = 100.0;
 
-pub(super) fn sections(fit: &Fit, task: Option<&Task>) -> Result<Vec<Section>, Error> {
+pub(super) fn sections(fit: &Fitted, task: Option<&Task>) -> Result<Vec<Section>, Error> {
     let mut functions = Section::new("f and g");
     if let Some(panels) = task.map(|task| along_reference(fit, task)).transpose()?.flatten() {
         functions = functions
             .text("Along the reference: the mean, and two posterior deviations either side.")
             .figure(&in_pairs(panels));
     }
-    if !fit.posteriors[0].rows().is_empty() {
+    if !fit.posteriors()[0].rows().is_empty() {
         functions = functions
             .text(
                 "Along each state, with the others at their medians: the mean, and two posterior \
@@ -35,7 +37,7 @@ pub(super) fn sections(fit: &Fit, task: Option<&Task>) -> Result<Vec<Section>, E
 }
 
 /// `None` if the reference is undefined somewhere.
-fn along_reference(fit: &Fit, task: &Task) -> Result<Option<Vec<Panel>>, Error> {
+fn along_reference(fit: &Fitted, task: &Task) -> Result<Option<Vec<Panel>>, Error> {
     let times: Vec<f64> = spaced(0.0, task.duration, 400).collect();
     let points: Vec<f64> =
         times.iter().flat_map(|&t| task.tracking.state(fit.order(), t)).collect();
@@ -45,8 +47,8 @@ fn along_reference(fit: &Fit, task: &Task) -> Result<Option<Vec<Panel>>, Error> 
     panels(fit, "time (s)", &times, &points).map(Some)
 }
 
-fn along_states(fit: &Fit) -> Result<Vec<Panel>, Error> {
-    let (names, rows) = (&fit.names().states, fit.posteriors[0].rows().x());
+fn along_states(fit: &Fitted) -> Result<Vec<Panel>, Error> {
+    let (names, rows) = (&fit.names().states, fit.posteriors()[0].rows().x());
     let at = |state, share| quantile(rows.iter().skip(state).step_by(names.len()).copied(), share);
     let medians: Vec<f64> = (0..names.len()).map(|state| at(state, 0.5)).collect();
     let mut all = Vec::new();
@@ -65,9 +67,9 @@ fn along_states(fit: &Fit) -> Result<Vec<Panel>, Error> {
 }
 
 /// A panel for each chain's f and each of its gains, at `points`, drawn against `axis`.
-fn panels(fit: &Fit, label: &str, axis: &[f64], points: &[f64]) -> Result<Vec<Panel>, Error> {
+fn panels(fit: &Fitted, label: &str, axis: &[f64], points: &[f64]) -> Result<Vec<Panel>, Error> {
     let mut all = Vec::new();
-    for (chain, posterior) in fit.posteriors.iter().enumerate() {
+    for (chain, posterior) in fit.posteriors().iter().enumerate() {
         let predicted: Predictions = posterior.predict_as_is(points)?;
         all.extend((0..posterior.prior().components()).map(|component| {
             let curve = axis.iter().zip(predicted.iter());
@@ -84,8 +86,8 @@ fn panels(fit: &Fit, label: &str, axis: &[f64], points: &[f64]) -> Result<Vec<Pa
 }
 
 /// The letter, and the indices that it needs if there are several chains or inputs.
-fn function_name(fit: &Fit, chain: usize, component: usize) -> (char, String) {
-    let single = fit.posteriors.len() * fit.names().inputs.len() == 1;
+fn function_name(fit: &Fitted, chain: usize, component: usize) -> (char, String) {
+    let single = fit.posteriors().len() * fit.names().inputs.len() == 1;
     let (letter, indices) = match component {
         0 => ('f', format!("{}", chain + 1)),
         input => ('g', format!("{},{input}", chain + 1)),
@@ -97,9 +99,9 @@ fn head() -> Vec<String> {
     ["Function", "Prior deviation", "Length scale of each state"].map(String::from).into()
 }
 
-fn hyperparameters(fit: &Fit) -> Vec<Vec<String>> {
+fn hyperparameters(fit: &Fitted) -> Vec<Vec<String>> {
     let mut rows = Vec::new();
-    for (chain, posterior) in fit.posteriors.iter().enumerate() {
+    for (chain, posterior) in fit.posteriors().iter().enumerate() {
         for (component, kernel) in posterior.prior().kernel().components().iter().enumerate() {
             let (letter, indices) = function_name(fit, chain, component);
             rows.push(vec![
@@ -113,7 +115,7 @@ fn hyperparameters(fit: &Fit) -> Vec<Vec<String>> {
 }
 
 /// Each chain's rows in its phase plane, with the reference. A first-order chain shows its input.
-fn data(fit: &Fit, task: Option<&Task>) -> Section {
+fn data(fit: &Fitted, task: Option<&Task>) -> Section {
     let (names, order) = (fit.names(), fit.order());
     let panel = |(chain, posterior): (usize, &Posterior)| {
         let first = chain * order;
@@ -137,13 +139,13 @@ fn data(fit: &Fit, task: Option<&Task>) -> Section {
             .layer(dots(shown).label("data"))
             .layers(reference)
     };
-    let figure = in_pairs(fit.posteriors.iter().enumerate().map(panel));
-    Section::new("The data").list(fit.findings()).figure(&figure)
+    let figure = in_pairs(fit.posteriors().iter().enumerate().map(panel));
+    Section::new("The data").list(findings(fit)).figure(&figure)
 }
 
-fn residuals(fit: &Fit) -> Section {
+fn residuals(fit: &Fitted) -> Section {
     let mut panels = Vec::new();
-    for (chain, (check, posterior)) in fit.held_out().iter().zip(&fit.posteriors).enumerate() {
+    for (chain, (check, posterior)) in fit.held_out().iter().zip(fit.posteriors()).enumerate() {
         let stride = check.residuals.len() / DOTS + 1;
         let share = 1.0 - OUTLIERS / (OUTLIERS + check.residuals.len() as f64);
         let outlying = quantile(check.residuals.iter().map(|residual| residual.abs()), share);

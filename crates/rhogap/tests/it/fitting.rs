@@ -3,19 +3,23 @@
 use std::f64::consts::TAU;
 use std::ops::ControlFlow;
 
+use identify::Refusal;
 use plants::{
     FnPlant, Hardware, Multisine, PaperPlant, Pendulum, Recorder, StateTable, Truth, TwoLinkArm,
 };
 use rhogap::{
-    Clock, Data, Error, Fit, FitSettings, Hyperparameters, LogOptions, Names, Objection, Run,
-    Variant, unobserved,
+    Clock, Data, Error, Fit, FitSettings, LogOptions, Names, Objection, Run, Variant,
+    read_hyperparameters, unobserved,
 };
 
 use crate::support::{data, faulty_setting, fit, reference, strings};
 
-fn objection(result: Result<Fit, Error>) -> Objection {
+fn objection(result: Result<Fit, Error>) -> Refusal {
     match result {
-        Err(Error::Refused(refusal)) => refusal.cause().clone(),
+        Err(Error::Refused(refusal)) => match refusal.cause() {
+            Objection::Model(cause) => cause.clone(),
+            other => panic!("not about the model: {other}"),
+        },
         other => panic!("not refused: {}", other.unwrap()),
     }
 }
@@ -88,11 +92,11 @@ fn data_that_collapses_the_gain_is_refused_unless_the_model_is_plain() {
 #[test]
 fn a_plant_of_another_form_is_refused() {
     let squared = fit(&scattered(|_, u, noise| u * u + 0.6 * u + 0.1 * noise));
-    assert!(matches!(objection(squared), Objection::Unexplained { chain: 1, .. }));
+    assert!(matches!(objection(squared), Refusal::Unexplained { chain: 1, .. }));
     let reversing = fit(&scattered(|x, u, noise| (x + 1.0) * u + 0.1 * noise));
-    assert!(matches!(objection(reversing), Objection::GainChangesSign { .. }));
+    assert!(matches!(objection(reversing), Refusal::GainChangesSign { .. }));
     let dead = fit(&scattered(|x, u, noise| (1.0 + (3.0 * x).tanh()) * u + 0.3 * noise));
-    assert!(matches!(objection(dead), Objection::GainMayVanish { .. }));
+    assert!(matches!(objection(dead), Refusal::GainMayVanish { .. }));
     assert!(fit(&scattered(|x, u, noise| x.sin() - (3.0 + x.cos()) * u + 0.1 * noise)).is_ok());
 }
 
@@ -100,7 +104,7 @@ fn a_plant_of_another_form_is_refused() {
 fn the_disturbance_counts_a_kick_but_not_an_extrapolation() {
     let settings = FitSettings {
         prior_g: strings(&["20"]),
-        variant: Variant::Given(Hyperparameters::read(reference("hyperparameters.json")).unwrap()),
+        variant: Variant::Given(read_hyperparameters(reference("hyperparameters.json")).unwrap()),
         ..FitSettings::default()
     };
     let check =
@@ -118,7 +122,7 @@ fn the_disturbance_counts_a_kick_but_not_an_extrapolation() {
 
 #[test]
 fn given_hyperparameters_need_no_rows() {
-    let given = Hyperparameters::read(reference("hyperparameters.json")).unwrap();
+    let given = read_hyperparameters(reference("hyperparameters.json")).unwrap();
     let settings = FitSettings { variant: Variant::Given(given), ..FitSettings::default() };
     let fit = Fit::new(&data(StateTable::default(), 2, 1), &settings, &unobserved).unwrap();
     let prior = fit.prediction_table(&[1.0, 2.0]).unwrap().values;

@@ -18,9 +18,12 @@ fn a_version_1_file_still_opens() {
     assert!(
         (predicted[0] + 5.434_100_5).abs() < 1e-6 && (predicted[1] - 14.851_740_7).abs() < 1e-6
     );
-    // Saving it again adds one optional key, and loses nothing.
+    // Saving it again loses nothing.
     let mut expected = stored();
     expected["posteriors"][0]["fitted"] = json!(true);
+    expected["version"] = json!(2);
+    expected["evidence"] =
+        json!({"resonance": null, "chains": [{"sensor": null, "residuals": null}]});
     assert_eq!(serde_json::from_str::<Value>(&fit.to_json().unwrap()).unwrap(), expected);
 }
 

@@ -1,0 +1,39 @@
+#![doc = include_str!("../README.md")]
+
+mod data;
+mod error;
+mod evidence;
+mod hyperparameters;
+mod model;
+mod names;
+mod outcome;
+mod refusal;
+mod samples;
+mod scalar;
+mod screen;
+mod settings;
+mod signal;
+
+pub use data::Data;
+pub use error::{Argument, Error, Problem};
+pub use evidence::{ChainEvidence, Evidence, LogSampling, Residuals, Resonance, Sensor};
+pub use hyperparameters::{Hyperparameters, KernelParameters};
+pub use model::fitted::Fitted;
+pub use model::held_out::HeldOutCheck;
+pub use model::identified::{Identified, identify};
+pub use model::stored::StoredModel;
+pub use names::Names;
+pub use outcome::Outcome;
+pub use refusal::Refusal;
+pub use samples::Samples;
+pub use screen::regression::ChainScreening;
+pub use screen::screening::{Screening, screen};
+pub use settings::{Settings, Variant};
+pub use signal::motion::Motion;
+pub use signal::options::LogOptions;
+pub use signal::prepare::{Origin, Prepared, prepare};
+pub use signal::run::{Clock, Run};
+
+// What the signatures above need, so that this crate can be used alone.
+pub use gp_core::{Progress, unobserved};
+pub use kernels::Profile;

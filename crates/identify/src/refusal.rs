@@ -1,0 +1,68 @@
+//! Why well-formed data can't support a model.
+
+/// The data can't support a model. Each message names the cause and what would help.
+/// Inputs, positions and chains count from 1.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message explains its fields")]
+pub enum Refusal {
+    #[error(
+        "the data gives {rows} usable samples, and at least {needed} are needed: \
+         record for longer, without gaps and with the plant moving"
+    )]
+    TooFewSamples { rows: usize, needed: usize },
+    #[error("position {position} never changes: check the column, and record the plant moving")]
+    NoMotion { position: usize },
+    #[error(
+        "position {position} is too noisy to differentiate: a cutoff low enough for the noise \
+         ({cutoff_hz:.3} Hz) also removes {:.1}% of the motion's variance. Log at a higher rate, \
+         with a finer sensor or with larger motions",
+        100.0 * .lost
+    )]
+    TooNoisy { position: usize, cutoff_hz: f64, lost: f64 },
+    #[error(
+        "the data does not identify g: input {input} never changes, so its effect can't be told \
+         from f. Record with a varying input, such as a multisine or random steps"
+    )]
+    ConstantInput { input: usize },
+    #[error(
+        "the data does not identify g: input {input} is almost a function of the state and any other \
+         inputs (only {:.2}% of its variance is its own, and {:.1}% is needed), so its effect can't \
+         be told from f. Add excitation that is independent of the state, such as a multisine or \
+         random steps, and record again",
+        100.0 * .share, 100.0 * .needed
+    )]
+    NoExcitation { input: usize, share: f64, needed: f64 },
+    #[error(
+        "the data does not identify g: the effect of input {input} is only {significance:.1} \
+         standard errors from zero, and {needed} are needed. Check the columns and the order, \
+         or record for longer with stronger excitation"
+    )]
+    NoEffect { input: usize, significance: f64, needed: f64 },
+    #[error(
+        "the plant is not of the form f(x) + g(x) u: on held-out rows of chain {chain}, the error \
+         is {:.0}% of the spread of the highest derivative. Check the columns and the order, add \
+         the states that are missing, or excite the plant well above its noise",
+        100.0 * .unexplained
+    )]
+    Unexplained { chain: usize, unexplained: f64 },
+    #[error(
+        "the plant is not of a form that feedback can linearise: {} changes sign, on {:.0}% of \
+         the rows. Fit only the region where the input keeps its direction, or check for missing \
+         states",
+        gain(*.chains), 100.0 * .share
+    )]
+    GainChangesSign { chains: usize, share: f64 },
+    #[error(
+        "the data does not identify g: the band on {} holds zero on {:.0}% of the rows. Record \
+         with stronger excitation that is independent of the state, such as a multisine or random \
+         steps",
+        gain(*.chains), 100.0 * .share
+    )]
+    GainMayVanish { chains: usize, share: f64 },
+}
+
+/// What must keep clear of zero for the control law to be defined.
+fn gain(chains: usize) -> &'static str {
+    if chains == 1 { "g" } else { "the determinant of G" }
+}

@@ -1,0 +1,125 @@
+//! The filter's cutoff, chosen from the data. It is held as a stride: the samples in half its period.
+
+use super::delay::{Alignment, align};
+use super::filter::Taps;
+use super::grid::Grid;
+use super::instants::Instants;
+use crate::refusal::Refusal;
+use crate::screen::span::{centred, square};
+
+/// A quarter of the sampling rate, which leaves room for the filter to roll off.
+pub(super) const SHORTEST_STRIDE: f64 = 2.0;
+const PROBE_ROWS: usize = 2000;
+/// The cutoff is never lowered so far that fewer rows than this remain, per chain.
+const FEWEST_ROWS: usize = 60;
+/// A cutoff whose regression leaves less than this share of the variance needs no lowering.
+const WELL_EXPLAINED: f64 = 0.02;
+
+/// The stride, and the delay found at it. `enough` refuses too few rows for a regression.
+pub(super) fn choose(
+    grid: &Grid,
+    order: usize,
+    delay: Option<f64>,
+    enough: impl Fn(usize) -> Result<(), Refusal>,
+) -> Result<(f64, Alignment), Refusal> {
+    let ladder = ladder(grid, order, delay.unwrap_or(0.0));
+    let quiet = first_quiet(&ladder);
+    let start = quiet + wasted_rungs(&ladder[quiet..]);
+
+    // Coloured noise and structural modes pass the tests above, but no model of this form explains them.
+    let mut tried: Vec<(f64, Alignment)> = Vec::new();
+    for rows in &ladder[start..] {
+        let rows = rows.moving();
+        if tried.is_empty() {
+            enough(rows.len())?;
+        } else if rows.len() < FEWEST_ROWS * grid.periods.len() || enough(rows.len()).is_err() {
+            break;
+        }
+        let alignment = align(&rows, delay);
+        // A cutoff that filters the excitation away explains the rest trivially.
+        if tried.first().is_some_and(|(_, top)| alignment.input_effect < 0.7 * top.input_effect) {
+            break;
+        }
+        let done = alignment.unexplained < WELL_EXPLAINED;
+        tried.push((rows.stride, alignment));
+        if done {
+            break;
+        }
+    }
+    let best = tried.iter().map(|(_, found)| found.unexplained).fold(f64::INFINITY, f64::min);
+    let chosen = tried.iter().position(|(_, found)| found.unexplained <= 2.0 * best);
+    Ok(tried.swap_remove(chosen.unwrap_or(0)))
+}
+
+/// Refuses if the noise has pushed the cutoff down into the plant's own motion. What is left is
+/// then too narrow a band to tell g from the delay.
+pub(super) fn require_motion_kept(rows: &Instants) -> Result<(), Refusal> {
+    const MOST_LOST: f64 = 0.01;
+    let rows = rows.at_most(PROBE_ROWS);
+    // At order 1 a rough input makes the position itself rough, and losing that is harmless.
+    for chain in (0..rows.grid.periods.len()).filter(|_| rows.order > 1) {
+        let lost = rows.motion_lost(chain);
+        if lost > MOST_LOST {
+            return Err(Refusal::TooNoisy {
+                position: chain + 1,
+                cutoff_hz: rows.cutoff_hz(),
+                lost,
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Rows at cutoffs that fall by about √2, from the highest down.
+fn ladder(grid: &Grid, order: usize, delay: f64) -> Vec<Instants<'_>> {
+    let rung = |k: i32| {
+        Instants::new(
+            grid,
+            order,
+            (SHORTEST_STRIDE * 2.0_f64.powf(f64::from(k) / 2.0)).round(),
+            delay,
+        )
+    };
+    let lower = (1..).map(rung).take_while(|rows| rows.len() >= FEWEST_ROWS * grid.periods.len());
+    std::iter::once(rung(0)).chain(lower).collect()
+}
+
+/// The first rung at which sensor noise is a small share of every target's variance, or, if there
+/// is none, not far from the smallest share.
+fn first_quiet(ladder: &[Instants]) -> usize {
+    let Instants { grid, order, .. } = ladder[0];
+    let (noise, scale) = (&grid.noise, grid.period_s.powi(-(order as i32)));
+    // Noise climbs more steeply with the cutoff at higher orders, so less is gained by admitting it.
+    let allowed = 0.04 / (order * order) as f64;
+    let mut shares = Vec::new();
+    for rows in ladder {
+        let rows = rows.at_most(PROBE_ROWS);
+        let gain =
+            Taps::noise_gain(&[(scale, &Taps::derivative(rows.stride, order))]) * rows.len() as f64;
+        let share = |chain| gain * noise[chain] / square(&centred(&rows.derivative(chain, order)));
+        let worst = (0..noise.len()).map(share).fold(0.0, f64::max);
+        if worst <= allowed {
+            return shares.len();
+        }
+        shares.push(worst);
+    }
+    let least = shares.iter().copied().fold(f64::INFINITY, f64::min);
+    shares.iter().position(|&share| share <= 2.0 * least).unwrap_or(0)
+}
+
+/// How many rungs to skip because the motion is so slow that their rows would only repeat each other.
+fn wasted_rungs(ladder: &[Instants]) -> usize {
+    /// The cutoff stays this many rungs above the lowest that still passes the whole target.
+    const HEADROOM: usize = 3;
+    const LOST: f64 = 1e-3;
+    let passes_all = |rows: &&Instants| {
+        let low = rows.at_most(PROBE_ROWS);
+        let high = Instants { stride: ladder[0].stride, ..low.clone() };
+        (0..low.grid.periods.len()).all(|chain| {
+            let (low, high) = (low.derivative(chain, low.order), high.derivative(chain, low.order));
+            let lost: f64 = low.iter().zip(&high).map(|(low, high)| (low - high).powi(2)).sum();
+            lost < LOST * square(&centred(&high))
+        })
+    };
+    ladder[1..].iter().take_while(passes_all).count().saturating_sub(HEADROOM)
+}

@@ -1,0 +1,195 @@
+//! From runs to stretches of evenly spaced, unwrapped samples.
+
+use super::angles;
+use super::filter::white_noise_variance;
+use super::run::{Clock, Run};
+use crate::error::{Argument, Error};
+use crate::outcome::Halt;
+use crate::refusal::Refusal;
+use crate::scalar::range;
+use crate::screen::span::square;
+
+/// A step longer than this many periods is a gap. One lost sample is bridged; two are not.
+const GAP: f64 = 2.5;
+/// Stamps that are all within this share of a period of the grid need no resampling.
+const ON_GRID: f64 = 1e-3;
+
+/// Part of a run with no gap in it.
+pub(super) struct Segment {
+    pub(super) run: usize,
+    /// The row of the run at which each value was logged, before any resampling.
+    pub(super) rows: Vec<usize>,
+    pub(super) start_s: f64,
+    pub(super) positions: Vec<Vec<f64>>,
+    pub(super) inputs: Vec<Vec<f64>>,
+}
+
+/// Every run's segments, at one sampling period.
+pub(super) struct Grid {
+    pub(super) period_s: f64,
+    pub(super) segments: Vec<Segment>,
+    /// The period of each position that is an angle.
+    pub(super) periods: Vec<Option<f64>>,
+    /// The variance of each position's sensor noise.
+    pub(super) noise: Vec<f64>,
+}
+
+impl Grid {
+    pub(super) fn new(runs: &[Run], mut periods: Vec<Option<f64>>) -> Result<Self, Halt> {
+        let (mut segments, mut period_s) = (Vec::new(), 0.0_f64);
+        for (index, run) in runs.iter().enumerate() {
+            let (stretches, period) = split_at_gaps(run)?;
+            let valid = stretches.is_empty() || (1e-12..=1e12).contains(&period);
+            Argument::SamplingPeriod.require(valid, period, "from 1e-12 to 1e12 s")?;
+            period_s = period_s.max(period);
+            segments.extend(stretches.into_iter().map(|rows| Segment::new(index, run, rows)));
+        }
+        for (chain, period) in periods.iter_mut().enumerate() {
+            let stretches: Vec<_> = segments.iter().map(|s| &s.positions[chain][..]).collect();
+            if !stretches.is_empty() && stretches.iter().all(|values| range(values) == 0.0) {
+                return Err(Refusal::NoMotion { position: chain + 1 }.into());
+            }
+            *period = period.or_else(|| angles::evident_period(&stretches));
+            for segment in &mut segments {
+                let positions = &mut segment.positions[chain];
+                if let Some(period) = *period {
+                    angles::unwrap(positions, period);
+                } else if let Some((at, size)) = angles::unexplained_jump(positions) {
+                    let (run, row) = (runs[segment.run].name.clone(), segment.rows[at] + 1);
+                    return Err(Error::Jump { run, row, position: chain + 1, size }.into());
+                }
+            }
+        }
+        let mut noise = vec![0.0; periods.len()];
+        let total = segments.iter().map(Segment::len).sum::<usize>() as f64;
+        for segment in &mut segments {
+            let weight = segment.len() as f64 / total;
+            let own = segment.resample(&runs[segment.run].clock, period_s);
+            noise.iter_mut().zip(own).for_each(|(noise, own)| *noise += weight * own);
+        }
+        Ok(Self { period_s, segments, periods, noise })
+    }
+
+    pub(super) fn longest(&self) -> usize {
+        self.segments.iter().map(Segment::len).max().unwrap_or(0)
+    }
+}
+
+impl Clock {
+    pub(super) fn at(&self, row: usize) -> f64 {
+        match self {
+            Self::Period(period) => period * row as f64,
+            Self::Stamps(stamps) => stamps[row],
+        }
+    }
+}
+
+/// The rows of each stretch between gaps and restarts of the clock, and the run's sampling period.
+fn split_at_gaps(run: &Run) -> Result<(Vec<Vec<usize>>, f64), Error> {
+    // Anything shorter is lost to the filter's edges, and too short to interpolate.
+    const SHORTEST: usize = 16;
+    let rows = run.rows();
+    let stamps = match &run.clock {
+        _ if rows < SHORTEST => return Ok((Vec::new(), 0.0)),
+        Clock::Period(period) => return Ok((vec![(0..rows).collect()], *period)),
+        Clock::Stamps(stamps) => stamps,
+    };
+    let mut steps: Vec<f64> = stamps.windows(2).map(|w| w[1] - w[0]).filter(|&s| s > 0.0).collect();
+    let stalls = rows - 1 - steps.len();
+    if stalls > rows / 10 {
+        return Err(Error::StalledClock { run: run.name.clone(), stalls, rows });
+    }
+    let middle = steps.len() / 2;
+    let typical = *steps.select_nth_unstable_by(middle, f64::total_cmp).1;
+
+    let mut stretches = vec![Vec::new()];
+    let mut last = stamps[0] - typical;
+    for (row, &stamp) in stamps.iter().enumerate() {
+        let step = (stamp - last) / typical;
+        if step.abs() < 0.05 && row > 0 {
+            continue; // a row that was written twice
+        }
+        match stretches.last_mut() {
+            Some(stretch) if step > 0.0 && step <= GAP => stretch.push(row),
+            _ => stretches.push(vec![row]),
+        }
+        last = stamp;
+    }
+    stretches.retain(|stretch| stretch.len() >= SHORTEST);
+    let duration: f64 = stretches.iter().map(|s| stamps[s[s.len() - 1]] - stamps[s[0]]).sum();
+    let periods: f64 = (stretches.iter().flat_map(|stretch| stretch.windows(2)))
+        .map(|w| if stamps[w[1]] - stamps[w[0]] > 1.9 * typical { 2.0 } else { 1.0 })
+        .sum();
+    Ok((stretches, duration / periods.max(1.0)))
+}
+
+impl Segment {
+    fn new(index: usize, run: &Run, rows: Vec<usize>) -> Self {
+        let pick = |columns: &[Vec<f64>]| {
+            columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect()
+        };
+        let (positions, inputs) = (pick(&run.positions), pick(&run.inputs));
+        Self { run: index, start_s: run.clock.at(rows[0]), rows, positions, inputs }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.positions[0].len()
+    }
+
+    /// Puts the values on the grid, and returns the variance of each position's sensor noise.
+    fn resample(&mut self, clock: &Clock, period_s: f64) -> Vec<f64> {
+        let as_logged: Vec<f64> = self.positions.iter().map(|q| white_noise_variance(q)).collect();
+        let times: Vec<f64> =
+            self.rows.iter().map(|&row| (clock.at(row) - self.start_s) / period_s).collect();
+        if times.iter().enumerate().all(|(k, time)| (time - k as f64).abs() < ON_GRID) {
+            return as_logged;
+        }
+        let positions: Vec<_> = self.positions.iter().map(|q| interpolate(&times, q)).collect();
+
+        // Interpolation dulls the highest frequencies, where the noise is measured.
+        let zigzag: Vec<f64> =
+            (0..times.len()).map(|k| if k % 2 == 0 { 1.0 } else { -1.0 }).collect();
+        let zigzag = interpolate(&times, &zigzag);
+        let kept = (square(&zigzag) / zigzag.len() as f64).max(0.25);
+        let noise: Vec<f64> = positions.iter().map(|q| white_noise_variance(q) / kept).collect();
+
+        // Often the sampling is even and only the stamps jitter. Believing them would add noise.
+        let even_rate = (times[times.len() - 1] / (times.len() - 1) as f64 - 1.0).abs() < 2e-3;
+        if even_rate && noise.iter().zip(&as_logged).all(|(new, old)| new > &(1.5 * old)) {
+            return as_logged;
+        }
+        self.positions = positions;
+        for input in &mut self.inputs {
+            *input = mean_over_each_period(&times, input);
+        }
+        noise
+    }
+}
+
+/// The cubic through the four nearest points, at times 0, 1, 2 and so on.
+fn interpolate(times: &[f64], values: &[f64]) -> Vec<f64> {
+    let mut first = 0;
+    let at = |time: usize| {
+        let time = time as f64;
+        while first + 4 < times.len() && times[first + 2] < time {
+            first += 1;
+        }
+        let (t, v) = (&times[first..first + 4], &values[first..first + 4]);
+        let weight = |i: usize| -> f64 {
+            (0..4).filter(|&j| j != i).map(|j| (time - t[j]) / (t[i] - t[j])).product()
+        };
+        v[0] + (1..4).map(|i| weight(i) * (v[i] - v[0])).sum::<f64>()
+    };
+    (0..=(times[times.len() - 1] + ON_GRID) as usize).map(at).collect()
+}
+
+/// Resamples a held input through its integral, which keeps both its timing and its impulse.
+fn mean_over_each_period(times: &[f64], input: &[f64]) -> Vec<f64> {
+    let mut integral = vec![0.0];
+    for (k, step) in times.windows(2).enumerate() {
+        integral.push(integral[k] + (input[k] - input[0]) * (step[1] - step[0]));
+    }
+    let integral = interpolate(times, &integral);
+    let means = integral.windows(2).map(|w| input[0] + w[1] - w[0]);
+    means.chain(input.last().copied()).collect()
+}
