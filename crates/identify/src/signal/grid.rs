@@ -107,7 +107,11 @@ fn split_at_gaps(run: &Run) -> Result<(Vec<Vec<usize>>, f64), Error> {
     for (row, &stamp) in stamps.iter().enumerate() {
         let step = (stamp - last) / typical;
         if step.abs() < 0.05 && row > 0 {
-            continue; // a row that was written twice
+            // A logger writes a row before and after an event. The later input is the one that is held.
+            if let Some(earlier) = stretches.last_mut().and_then(|stretch| stretch.last_mut()) {
+                *earlier = row;
+            }
+            continue;
         }
         match stretches.last_mut() {
             Some(stretch) if step > 0.0 && step <= GAP => stretch.push(row),
