@@ -7,9 +7,9 @@ mod error;
 mod gaps;
 mod model;
 mod online;
+mod reference;
 mod simulation;
 mod small;
-mod spline;
 mod theorem;
 mod tracking;
 mod tube;
@@ -28,7 +28,7 @@ pub use model::{MAX_ORDER, Model};
 pub use online::{
     Counts, Guarantee, Learning, Need, OnlineBand, OnlineController, Rejection, Update,
 };
+pub use reference::Spline;
 pub use simulation::{Feedback, Scenario, Trajectory, simulate};
-pub use spline::Spline;
 pub use theorem::{TheoremTwo, UltimateBound};
 pub use tracking::{Gains, Sampling, Tracking};

@@ -81,4 +81,9 @@ pub trait Signal: Debug + Send + Sync {
     fn end(&self) -> f64 {
         f64::INFINITY
     }
+
+    /// The most by which the value misses any of the points that the signal was made from.
+    fn miss(&self) -> f64 {
+        0.0
+    }
 }

@@ -19,7 +19,7 @@ const FILE: &str = "reference_file";
 pub enum Reference {
     /// A formula in `t` for each chain.
     Formulas(Vec<String>),
-    /// Splines through points. The task starts at the first time.
+    /// A [`Spline`] along the points of each chain. The task starts at the first time.
     Points {
         /// Rising times, in seconds.
         times: Vec<f64>,

@@ -27,7 +27,7 @@ class Task:
 
     Attributes:
         reference: The desired position as a formula in `t`, one per chain. With `times`,
-            the positions at those times, a column per chain; a spline is laid through them.
+            the positions at those times, a column per chain; a path is laid along them.
         times: Rising times in seconds. The task starts at the first.
         duration: The task's length in seconds. By default, the span of `times`.
         gain: The rate at which the filtered error decays. Only tuning can do without.

@@ -17,7 +17,7 @@ pub(super) struct TaskArguments {
     #[arg(long, value_name = "EXPR", required_unless_present = "reference_file")]
     #[arg(requires = "duration")]
     reference: Vec<String>,
-    /// A table of times and then positions, through which a spline is laid
+    /// A table of times and then positions, along which a smooth path is laid
     #[arg(long, value_name = "FILE", conflicts_with = "reference")]
     reference_file: Option<PathBuf>,
     /// The task's length [default: that of --reference-file]
