@@ -5,6 +5,7 @@ use std::path::Path;
 use identify::StoredModel;
 
 use crate::error::Error;
+use crate::files::Kind;
 use crate::fit::{Fit, state_formula};
 use crate::stored::{self, Format, damaged};
 
@@ -17,9 +18,9 @@ impl Fit {
         stored::load(path.as_ref(), Self::from_json)
     }
 
-    /// Writes a model file, but not over a log that was fitted. If that fails, any old file stays whole.
+    /// Writes a model file, but not over a file of another kind. If that fails, any old file stays whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        stored::save(path.as_ref(), self.to_json()?, &self.sources)
+        stored::save(path.as_ref(), Kind::MODEL, self.to_json()?, &self.sources)
     }
 
     /// The contents of a model file.

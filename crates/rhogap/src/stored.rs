@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::files::{Sources, read_limited, write_atomically};
+use crate::files::{Kind, Sources, read_limited, write_atomically};
 
 const MAX_MEGABYTES: u64 = 256;
 /// Each takes many times its bytes in memory. A real file has a few thousand at the most.
@@ -77,13 +77,13 @@ pub(crate) fn load<T>(path: &Path, parse: fn(Vec<u8>) -> Result<T, Error>) -> Re
 }
 
 /// Refuses a file that couldn't be read back.
-pub(crate) fn save(path: &Path, json: String, sources: &Sources) -> Result<(), Error> {
+pub(crate) fn save(path: &Path, kind: Kind, json: String, sources: &Sources) -> Result<(), Error> {
     if json.len() as u64 > MAX_MEGABYTES << 20 {
         let problem =
             format!("the model is past the limit of {MAX_MEGABYTES} MiB: fit a smaller one");
         return Err(Error::file(path, problem));
     }
-    write_atomically(path, json, sources)
+    write_atomically(path, kind, json, sources)
 }
 
 pub(crate) fn require(holds: bool, problem: impl ToString) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,7 @@ struct Body<'a> {
 
 impl GridLdm {
     /// Writes the solution atomically, in about eight bytes per pair. A link is followed.
+    /// A file of another kind is never replaced.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         let body = Body {
             method: self.method,
@@ -44,8 +45,7 @@ impl GridLdm {
         };
         let write = || {
             let body = postcard::to_stdvec(&body).map_err(io::Error::other)?;
-            let path = path.as_ref();
-            let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+            let mut file = AtomicWriteFile::open(destination(path.as_ref())?)?;
             for part in [&SIGNATURE[..], &VERSION.to_le_bytes(), &checksum(&body), &body] {
                 file.write_all(part)?;
             }
@@ -87,6 +87,25 @@ impl GridLdm {
         let solution = postcard::from_bytes(&body).ok().and_then(rebuild);
         solution.ok_or(unusable("its contents don't fit together"))
     }
+}
+
+/// Where `path` leads through any links, if a solution may be written there.
+fn destination(path: &Path) -> io::Result<PathBuf> {
+    let is_ours = || {
+        let mut start = Vec::new();
+        File::open(path)?.take(SIGNATURE.len() as u64).read_to_end(&mut start)?;
+        io::Result::Ok(start.is_empty() || start == SIGNATURE)
+    };
+    // Asking whether it exists also fails if the links form a circle.
+    if path.try_exists()? && !(path.is_file() && is_ours()?) {
+        let problem = "this holds another kind of file: choose another name, or delete it";
+        return Err(io::Error::new(io::ErrorKind::AlreadyExists, problem));
+    }
+    let mut place = path.to_owned();
+    while place.is_symlink() {
+        place.set_file_name(place.read_link()?);
+    }
+    Ok(place)
 }
 
 fn checksum(body: &[u8]) -> [u8; 4] {

@@ -129,11 +129,18 @@ fn a_version_1_file_still_opens() {
 
 #[cfg(unix)]
 #[test]
-fn saving_follows_a_link() {
+fn saving_follows_a_link_even_to_a_new_file() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = tempfile::tempdir().unwrap();
     let [file, link] = ["file", "link"].map(|name| folder.path().join(name));
-    fs::write(&file, "old").unwrap();
-    std::os::unix::fs::symlink(&file, &link).unwrap();
-    solution().save(&link).unwrap();
-    assert!(link.is_symlink() && GridLdm::load(&file).is_ok());
+    symlink("file", &link).unwrap();
+    let solution = solution();
+    for _ in 0..2 {
+        solution.save(&link).unwrap();
+        assert!(link.is_symlink() && GridLdm::load(&file).is_ok());
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o111, 0);
+    }
+    fs::write(&file, "t,q\n").unwrap();
+    assert!(solution.save(&link).unwrap_err().to_string().contains("another kind"));
+    assert_eq!(fs::read(&file).unwrap(), b"t,q\n");
 }

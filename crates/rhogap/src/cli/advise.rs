@@ -9,7 +9,11 @@ use super::output::{Answer, Output, save_csv};
 use super::progress::with_bar;
 use super::question::Question;
 use super::values::{positive, size};
+use crate::files::Kind;
 use crate::{AdviceOptions, Error, Report};
+
+const ROWS: Kind = Kind::Table(&["t", "x#", "u#"]);
+const SWEEP: Kind = Kind::Table(&["t", "reference#", "dither#"]);
 
 /// Say which states and inputs to record next, and what bound to expect from them
 #[derive(clap::Args)]
@@ -41,13 +45,15 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         let Self { rows, strategy, reach, bandwidth, out, sweep, question } = self;
-        let (fit, settings) = question.load(&[("out", out.as_ref()), ("sweep", sweep.as_ref())])?;
+        let (fit, settings) =
+            question.load(&[("out", ROWS, out.as_ref()), ("sweep", SWEEP, sweep.as_ref())])?;
         let options = AdviceOptions { strategy, rows, reach, bandwidth };
         let advice = with_bar("Advising", |progress| fit.advise(&settings, &options, progress))?;
         let run = sweep.as_ref().map(|_| advice.sweep_table()).transpose()?.flatten();
-        let tables = out.zip(Some(advice.row_table())).into_iter().chain(sweep.zip(run));
-        for (path, (columns, values)) in tables {
-            save_csv(&path, &columns, &values)?;
+        for (path, kind, table) in [(out, ROWS, Some(advice.row_table())), (sweep, SWEEP, run)] {
+            if let Some((path, (columns, values))) = path.zip(table) {
+                save_csv(&path, kind, &columns, &values)?;
+            }
         }
         question.report.write(|| Report::of_advice(&fit, &advice))?;
         output.print(&advice.summary(), &advice)?;

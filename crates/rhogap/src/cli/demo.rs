@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::output::{Answer, Output, save_csv};
 use super::progress::with_bar;
+use crate::files::Kind;
 use crate::text::short;
 use crate::{Data, Error, Fit, FitSettings, Reference, Report, TaskSettings};
 
@@ -88,5 +89,6 @@ fn record(pendulum: &Pendulum, path: &Path) -> Result<(), Error> {
         .map_err(|cause| Error::file(path, cause))?;
     let rows = log.positions[0].iter().zip(&log.inputs[0]).enumerate();
     let values = rows.flat_map(|(row, (&angle, &torque))| [row as f64 / RATE_HZ, angle, torque]);
-    save_csv(path, &["time", "angle", "torque"], &values.collect::<Vec<_>>())
+    let columns = &["time", "angle", "torque"];
+    save_csv(path, Kind::Table(columns), columns, &values.collect::<Vec<_>>())
 }

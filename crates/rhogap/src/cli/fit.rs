@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::output::{Answer, Output, check_outputs, keep};
 use super::question::ReportFile;
 use super::source::Source;
+use crate::files::Kind;
 use crate::{Error, Report};
 
 /// Learn f and g from raw logs or tables
@@ -22,7 +23,10 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
-        check_outputs(&[("out", self.out.as_ref()), self.report.flag()], self.source.inputs())?;
+        check_outputs(
+            &[("out", Kind::MODEL, self.out.as_ref()), self.report.flag()],
+            self.source.inputs(),
+        )?;
         let fit = self.report.noting_refusal(self.source.fit())?;
         let saved = keep(self.out.as_ref(), "model", |path| fit.save(path))?;
         self.report.write(|| Report::of_fit(&fit))?;

@@ -7,7 +7,10 @@ use flc_controller::GapSettings;
 use super::output::{Answer, Output, save_csv};
 use super::question::Question;
 use super::values::{positive, size};
+use crate::files::Kind;
 use crate::{Error, GapOptions, Report};
+
+const MAPS: Kind = Kind::Table(&["t", "x#", "rho#"]);
 
 /// Show where a task lacks data on f and on g
 #[derive(clap::Args)]
@@ -34,7 +37,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
-        let (fit, settings) = self.question.load(&[("out", self.out.as_ref())])?;
+        let (fit, settings) = self.question.load(&[("out", MAPS, self.out.as_ref())])?;
         let definition = GapSettings {
             neighbours: self.neighbours,
             window: self.window,
@@ -43,7 +46,7 @@ impl Arguments {
         let gaps = fit.gaps(&settings, &GapOptions { definition, at: self.at, axes: self.axes })?;
         if let Some(path) = &self.out {
             let (columns, values) = gaps.map_table();
-            save_csv(path, &columns, &values)?;
+            save_csv(path, MAPS, &columns, &values)?;
         }
         self.question.report.write(|| Ok(Report::of_gaps(&fit, &gaps)))?;
         output.print(&gaps.summary(), &gaps)?;

@@ -10,6 +10,7 @@ use super::progress::with_bar;
 use super::question::ReportFile;
 use super::source::{Period, period};
 use super::values::{finite, positive};
+use crate::files::Kind;
 use crate::{
     Error, LdmColumns, LdmData, LdmFit, LdmModel, LdmOptions, LdmScore, LogOptions, Report,
 };
@@ -155,7 +156,7 @@ impl Arguments {
 impl Fit {
     fn run(self, output: Output) -> Result<Answer, Error> {
         let Self { files, out, report, level: Level { level }, columns, filter, training } = self;
-        check_outputs(&[("out", out.as_ref()), report.flag()], &files)?;
+        check_outputs(&[("out", Kind::LDM, out.as_ref()), report.flag()], &files)?;
 
         let Columns {
             state: states,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use crate::files::{Sources, write_atomically};
+use crate::files::{Kind, Sources, destination, write_atomically};
 use crate::text::number;
 use crate::{Error, Refusal};
 
@@ -59,12 +59,13 @@ impl Output {
 
 pub(super) fn save_csv(
     path: &Path,
+    kind: Kind,
     columns: &[impl AsRef<str>],
     values: &[f64],
 ) -> Result<(), Error> {
     let mut bytes = Vec::new();
     write_csv(&mut bytes, columns, values).map_err(|cause| Error::file(path, cause))?;
-    write_atomically(path, bytes, &Sources::default())
+    write_atomically(path, kind, bytes, &Sources::default())
 }
 
 /// The columns' names are the command's own, so they need no quoting. Every digit is kept.
@@ -95,18 +96,23 @@ fn to_stdout(
     }
 }
 
-/// Refuses, before any work is done, flags whose files can't be written, or would replace an input
-/// or each other.
+/// A flag that names an output, the kind of file that it writes, and its value.
+pub(super) type OutputFlag<'a> = (&'static str, Kind, Option<&'a PathBuf>);
+
+/// Refuses, before any work is done, flags whose files can't be written, or would replace an input,
+/// a file of another kind or each other.
 pub(super) fn check_outputs(
-    outputs: &[(&'static str, Option<&PathBuf>)],
+    outputs: &[OutputFlag],
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
 ) -> Result<(), Error> {
     let (sources, mut taken) = (Sources::new(inputs), Vec::new());
-    for (flag, path) in outputs.iter().filter_map(|&(flag, path)| Some((flag, path?))) {
+    for &(flag, kind, path) in outputs {
+        let Some(path) = path else { continue };
         let refuse = |problem| Err(Error::setting(flag, format!("{} {problem}", path.display())));
-        if let Some(objection) = sources.objection(path) {
+        if let Some(objection) = sources.objection(path, kind) {
             return refuse(objection);
         }
+        let path = &destination(path).map_err(|cause| Error::file(path, cause))?;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let Ok(folder) = folder.unwrap_or(Path::new(".")).canonicalize() else {
             return refuse("is in a folder that doesn't exist");

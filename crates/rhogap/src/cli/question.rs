@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::output::{Answer, Output, check_outputs};
+use super::output::{Answer, Output, OutputFlag, check_outputs};
 use super::source::Source;
 use super::task::TaskArguments;
+use crate::files::Kind;
 use crate::{Error, Fit, Report, TaskSettings, Verdict};
 
 /// The flag `--report`.
@@ -18,8 +19,8 @@ pub(super) struct ReportFile {
 }
 
 impl ReportFile {
-    pub(super) fn flag(&self) -> (&'static str, Option<&PathBuf>) {
-        ("report", self.report.as_ref())
+    pub(super) fn flag(&self) -> OutputFlag<'_> {
+        ("report", Kind::Page, self.report.as_ref())
     }
 
     /// The page is made only if it was asked for.
@@ -49,10 +50,7 @@ pub(super) struct Question {
 
 impl Question {
     /// Reads or fits the model, and reads the task. `outputs` are the command's own flags for files.
-    pub(super) fn load(
-        &self,
-        outputs: &[(&'static str, Option<&PathBuf>)],
-    ) -> Result<(Fit, TaskSettings), Error> {
+    pub(super) fn load(&self, outputs: &[OutputFlag]) -> Result<(Fit, TaskSettings), Error> {
         check_outputs(&[outputs, &[self.report.flag()]].concat(), self.task.inputs(&self.source))?;
         let fit = self.report.noting_refusal(self.source.load())?;
         let settings = self.task.settings(&self.source, &fit)?;

@@ -9,7 +9,10 @@ use super::progress::with_bar;
 use super::question::Question;
 use super::values::positive;
 use crate::columns::numbered;
+use crate::files::Kind;
 use crate::{Error, Fit, FormulaPlant, Report};
+
+const RUN: Kind = Kind::Table(&["t", "x#", "e#", "u#"]);
 
 /// Run the learned controller on a plant that you type in
 #[derive(clap::Args)]
@@ -37,7 +40,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
-        let (fit, settings) = self.question.load(&[("out", self.out.as_ref())])?;
+        let (fit, settings) = self.question.load(&[("out", RUN, self.out.as_ref())])?;
         let plant = FormulaPlant::new(&fit, &self.f, &self.g)?;
         let simulation = with_bar("Simulating", |progress| {
             fit.simulate_observed(&plant, &settings, self.step, progress)
@@ -69,5 +72,5 @@ fn save_run(path: &Path, fit: &Fit, run: &Trajectory) -> Result<(), Error> {
             .iter()
             .for_each(|(_, width, series)| values.extend(&series[row * width..][..*width]));
     }
-    save_csv(path, &columns, &values)
+    save_csv(path, RUN, &columns, &values)
 }

@@ -6,7 +6,7 @@ use ldm::learned::LearnedLdm;
 use serde::{Deserialize, Serialize};
 
 use super::data::Origin;
-use crate::files::Sources;
+use crate::files::{Kind, Sources};
 use crate::stored::{self, Format, require};
 use crate::{Error, LdmModel};
 
@@ -24,9 +24,9 @@ impl LdmModel {
         stored::load(path.as_ref(), Self::from_json)
     }
 
-    /// Writes an LDM's file, but not over a log that was fitted. If that fails, any old file stays whole.
+    /// Writes an LDM's file, but not over a file of another kind. If that fails, any old file stays whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        stored::save(path.as_ref(), self.to_json()?, &self.sources)
+        stored::save(path.as_ref(), Kind::LDM, self.to_json()?, &self.sources)
     }
 
     /// The contents of an LDM's file.

@@ -11,7 +11,7 @@ use askama::Template;
 use figures::Figure;
 use flc_controller::Trajectory;
 
-use crate::files::{Sources, write_atomically};
+use crate::files::{Kind, Sources, write_atomically};
 use crate::text::{as_sentence, short};
 use crate::{Error, Fit, Refusal, Verdict};
 
@@ -106,9 +106,9 @@ impl Report {
         Ok(page.made_from(&fit.sources))
     }
 
-    /// Writes the page, but not over a log that it was made from. If that fails, any old file stays whole.
+    /// Writes the page, but not over a file of another kind. If that fails, any old file stays whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_atomically(path.as_ref(), self.to_string(), &self.sources)
+        write_atomically(path.as_ref(), Kind::Page, self.to_string(), &self.sources)
     }
 }
 
