@@ -10,7 +10,9 @@ use crate::samples::Samples;
 use crate::screen::screening::{Screening, screen};
 use crate::signal::options::LogOptions;
 use crate::signal::prepare::AlignedLog;
+use crate::signal::resonance::ladder::resonance;
 use crate::signal::run::Run;
+use crate::signal::sensor::sensors;
 
 /// Rows of state, input and highest derivative, ready for [`identify`](crate::identify()).
 #[derive(Clone, Debug)]
@@ -33,7 +35,7 @@ pub(crate) struct LogFindings {
     pub(crate) stretches: Vec<usize>,
     /// One per chain.
     pub(crate) sensors: Vec<Sensor>,
-    pub(crate) resonance: Option<Resonance>,
+    pub(crate) resonance: Resonance,
 }
 
 impl Data {
@@ -45,7 +47,7 @@ impl Data {
         outcome_of(|| {
             let aligned = AlignedLog::new(runs, options)?;
             let prepared = aligned.prepared();
-            let samples = prepared.samples;
+            let (samples, rows) = (prepared.samples, aligned.moving());
             let (positions, inputs) = (named("q", samples.chains), named("u", samples.input_count));
             let log = LogFindings {
                 sampling: LogSampling {
@@ -53,9 +55,9 @@ impl Data {
                     cutoff_hz: prepared.cutoff_hz,
                     input_delay_s: prepared.delay_s,
                 },
-                stretches: aligned.moving().stretches(),
-                sensors: Vec::new(),
-                resonance: None,
+                stretches: rows.stretches(),
+                sensors: sensors(runs, &rows, aligned.delay, &prepared.screening.chains),
+                resonance: resonance(&rows, aligned.delay),
             };
             Ok(Self {
                 names: Names::of_log(&positions, inputs, options.order),
@@ -116,6 +118,16 @@ impl Data {
     /// How the raw log was sampled, or `None` for a table.
     pub fn sampling(&self) -> Option<LogSampling> {
         self.log.as_ref().map(|log| log.sampling)
+    }
+
+    /// The error of each position's sensor. Empty for a table.
+    pub fn sensors(&self) -> &[Sensor] {
+        self.log.as_ref().map_or(&[], |log| &log.sensors)
+    }
+
+    /// What the raw log says of flexible modes, or `None` for a table.
+    pub fn resonance(&self) -> Option<Resonance> {
+        self.log.as_ref().map(|log| log.resonance)
     }
 
     /// The rows with the target of one chain.

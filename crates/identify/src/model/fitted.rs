@@ -126,7 +126,7 @@ impl Fitted {
             evidence: Evidence {
                 log: data.sampling(),
                 chains: Vec::new(),
-                resonance: data.log.as_ref().and_then(|log| log.resonance),
+                resonance: data.resonance(),
                 prior_given: settings.variant != Variant::Guarded,
             },
             refusal: None,
@@ -154,11 +154,10 @@ impl Fitted {
         let posterior = posterior(data, settings, chain, rows.clone(), &searching)?;
         let velocity = (order > 1).then_some(chain * order + 1);
         if let Some(found) = CrossValidation::new(&posterior, &rows, velocity)? {
-            let log = data.log.as_ref();
             self.evidence.chains.push(ChainEvidence {
                 largest_residual: found.check.disturbance,
-                residuals: log.map(|log| in_stretches(log, found.disturbances)),
-                sensor: log.and_then(|log| log.sensors.get(chain).copied()),
+                residuals: data.log.as_ref().map(|log| in_stretches(log, found.disturbances)),
+                sensor: data.sensors().get(chain).copied(),
             });
             self.held_out.push(found.check);
         }

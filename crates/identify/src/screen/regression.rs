@@ -68,6 +68,21 @@ impl Regression {
         (0..inputs.len()).map(|input| share(input).min(1.0)).collect()
     }
 
+    /// Each chain's target, less its mean.
+    pub(crate) fn targets(&self) -> &[Vec<f64>] {
+        &self.targets
+    }
+
+    /// Every term but the mean effect of one input.
+    pub(crate) fn without_input(
+        &self,
+        inputs: &[Vec<f64>],
+        input: usize,
+        varying_gain: bool,
+    ) -> Span<'_> {
+        self.drift().with(others(inputs, input)).with(self.modulated(inputs, varying_gain))
+    }
+
     pub(super) fn chains(&self, inputs: &[Vec<f64>]) -> Vec<ChainScreening> {
         let varies = self.gain_varies(inputs);
         let base = self.smooth.extension().with(self.modulated(inputs, varies));

@@ -18,27 +18,27 @@ pub(crate) fn centred(values: &[f64]) -> Vec<f64> {
 
 /// An orthonormal basis, which may extend another.
 #[derive(Default)]
-pub(super) struct Span<'a> {
+pub(crate) struct Span<'a> {
     parent: Option<&'a Span<'a>>,
     units: Vec<Vec<f64>>,
 }
 
 impl Span<'_> {
-    pub(super) fn extension(&self) -> Span<'_> {
+    pub(crate) fn extension(&self) -> Span<'_> {
         Span { parent: Some(self), units: Vec::new() }
     }
 
-    pub(super) fn rank(&self) -> usize {
+    pub(crate) fn rank(&self) -> usize {
         self.units.len() + self.parent.map_or(0, Span::rank)
     }
 
     /// The unit vectors that were added to the parent's.
-    pub(super) fn added(&self) -> &[Vec<f64>] {
+    pub(crate) fn added(&self) -> &[Vec<f64>] {
         &self.units
     }
 
     /// What least squares on this span leaves of `column`.
-    pub(super) fn residual(&self, column: Vec<f64>) -> Vec<f64> {
+    pub(crate) fn residual(&self, column: Vec<f64>) -> Vec<f64> {
         let mut column = match self.parent {
             Some(parent) => parent.residual(column),
             None => column,
@@ -51,7 +51,7 @@ impl Span<'_> {
     }
 
     /// Adds the columns that aren't in the span already.
-    pub(super) fn with(mut self, columns: impl IntoIterator<Item = Vec<f64>>) -> Self {
+    pub(crate) fn with(mut self, columns: impl IntoIterator<Item = Vec<f64>>) -> Self {
         for column in columns {
             let before = square(&column);
             let mut unit = self.residual(column);
@@ -66,13 +66,13 @@ impl Span<'_> {
     }
 
     /// The residual variance of `column`, corrected for the degrees of freedom used.
-    pub(super) fn variance_left(&self, column: &[f64]) -> f64 {
+    pub(crate) fn variance_left(&self, column: &[f64]) -> f64 {
         square(&self.residual(column.to_vec())) / self.freedom(column.len())
     }
 
     /// The coefficient that `column` would get if it joined the regression of `target`,
     /// and its standard error.
-    pub(super) fn coefficient(&self, column: &[f64], target: &[f64]) -> (f64, f64) {
+    pub(crate) fn coefficient(&self, column: &[f64], target: &[f64]) -> (f64, f64) {
         let own = self.residual(column.to_vec());
         let size = square(&own);
         if size <= DEPENDENT * square(column) {

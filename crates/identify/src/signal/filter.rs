@@ -26,7 +26,7 @@ impl Taps {
     /// The `order`-th derivative, at a cutoff whose half-period is `stride` samples.
     pub(super) fn derivative(stride: f64, order: usize) -> Self {
         let smooth = convolve(&low_pass(stride, order % 2 == 1), &correction(order));
-        let weights = (0..order).fold(smooth, |weights, _| convolve(&weights, &[-1.0, 1.0]));
+        let weights = differenced(smooth, order);
         let sum = if order == 0 { 1.0 } else { 0.0 };
         Self { first: -(weights.len() as isize / 2), weights, sum }
     }
@@ -37,11 +37,27 @@ impl Taps {
     pub(super) fn input(stride: f64, order: usize, delay: f64) -> Self {
         // At odd orders the target's kernel sits between samples, and so must this one.
         let smooth = convolve(&low_pass(stride, order % 2 == 1), &correction(order));
+        Self::held(&smooth, 1.0, order, delay)
+    }
+
+    /// The plain central difference of an even order.
+    pub(super) fn difference(order: usize) -> Self {
+        Self { first: -(order as isize / 2), weights: differenced(vec![1.0], order), sum: 0.0 }
+    }
+
+    /// What [`Taps::difference`] gives for a held input that is delayed, integrated `order` times and
+    /// sampled. The `difference` must be higher than `order`.
+    pub(super) fn difference_of_input(difference: usize, order: usize, delay: f64) -> Self {
+        Self::held(&differenced(vec![1.0], difference - order), 0.0, order, delay)
+    }
+
+    /// The weights `smooth`, whose sum is `sum`, applied to the B-spline of a held and delayed input.
+    fn held(smooth: &[f64], sum: f64, order: usize, delay: f64) -> Self {
         let start = -delay - (smooth.len() + order) as f64 / 2.0;
         let first = start.ceil();
         let spline: Vec<_> =
             (0..=order).map(|k| b_spline(order, first - start + k as f64)).collect();
-        Self { first: first as isize, weights: convolve(&smooth, &spline), sum: 1.0 }
+        Self { first: first as isize, weights: convolve(smooth, &spline), sum }
     }
 
     /// How many samples are needed before and after a row.
@@ -100,6 +116,10 @@ fn low_pass(stride: f64, between_samples: bool) -> Vec<f64> {
     let weights: Vec<f64> = (0..count).map(weight).collect();
     let sum: f64 = weights.iter().sum();
     weights.iter().map(|weight| weight / sum).collect()
+}
+
+fn differenced(weights: Vec<f64>, order: usize) -> Vec<f64> {
+    (0..order).fold(weights, |weights, _| convolve(&weights, &[-1.0, 1.0]))
 }
 
 fn correction(order: usize) -> Vec<f64> {

@@ -36,6 +36,11 @@ impl<'a> Instants<'a> {
         self.at.len()
     }
 
+    /// The samples from one instant to the next.
+    pub(super) fn step(&self) -> usize {
+        self.stride.round() as usize
+    }
+
     pub(super) fn cutoff_hz(&self) -> f64 {
         0.5 / (self.stride * self.grid.period_s)
     }
@@ -50,8 +55,7 @@ impl<'a> Instants<'a> {
 
     /// The number of instants in each stretch that has none missing.
     pub(crate) fn stretches(&self) -> Vec<usize> {
-        let step = self.stride.round() as usize;
-        let follows = |a: &(usize, usize), b: &(usize, usize)| *b == (a.0, a.1 + step);
+        let follows = |a: &(usize, usize), b: &(usize, usize)| *b == (a.0, a.1 + self.step());
         self.at.chunk_by(follows).map(<[_]>::len).collect()
     }
 

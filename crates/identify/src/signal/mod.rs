@@ -9,4 +9,7 @@ mod instants;
 pub(crate) mod motion;
 pub(crate) mod options;
 pub(crate) mod prepare;
+pub(crate) mod resonance;
 pub(crate) mod run;
+pub(crate) mod sensor;
+mod step;

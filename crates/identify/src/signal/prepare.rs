@@ -61,7 +61,7 @@ pub(crate) struct AlignedLog {
     /// Samples per half-period of the cutoff.
     stride: f64,
     /// In samples.
-    delay: f64,
+    pub(crate) delay: f64,
     /// The instants at which the plant moves.
     moving: Vec<(usize, usize)>,
     rest_rows: usize,
