@@ -17,7 +17,7 @@ pub(crate) const DISC: f64 = 2.5;
 pub(crate) fn model(seed: u64) -> Result<Model> {
     let table = PaperPlant::training_data(seed);
     let means = vec![Arc::new(Constant(0.0)) as _, Arc::new(Constant(PaperPlant::PRIOR_G)) as _];
-    let options = FitOptions { plain: true, means, ..FitOptions::default() };
+    let options = FitOptions::plain().with_means(means);
     Ok(Model::new(vec![fit(Rows::new(2, 1, table.x, table.u, table.y)?, &options, &unobserved)?])?)
 }
 

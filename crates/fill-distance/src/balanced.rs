@@ -2,11 +2,8 @@
 
 use std::ops::Range;
 
-use crate::collect::Collector;
+use crate::collect::{Collector, LEAF};
 use crate::metric::{Metric, Ruler, greater, lesser};
-
-/// Points per leaf. Every leaf but the last is full.
-pub(crate) const LEAF: usize = 16;
 
 /// Below this many points, handing a subtree to another thread costs more than it saves.
 const PARALLEL_FROM: usize = 8192;

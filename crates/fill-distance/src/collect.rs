@@ -2,8 +2,10 @@
 
 use std::collections::BinaryHeap;
 
-use crate::balanced::LEAF;
 use crate::metric::{greater, lesser};
+
+/// Points per leaf. Every leaf but the last is full.
+pub(crate) const LEAF: usize = 16;
 
 pub(crate) trait Collector {
     /// The squared distance at and beyond which points are of no interest.

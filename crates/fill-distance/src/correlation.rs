@@ -1,6 +1,9 @@
 //! All that the bounds need to know of a kernel.
 
-/// A kernel's correlation κ as a function of distance, in the units of the [`Metric`](crate::Metric).
+use crate::error::Error;
+use crate::metric::Metric;
+
+/// A kernel's correlation κ as a function of distance, in the units of the [`Metric`].
 ///
 /// It must start at κ(0) = 1, never rise and never be negative. Any `Fn(f64) -> f64` will do, such
 /// as Matérn 3/2: `|d: f64| (1.0 + 3f64.sqrt() * d) * (-3f64.sqrt() * d).exp()`.
@@ -43,8 +46,8 @@ impl SquaredExponential {
     pub const UNIT: Self = Self { length_scale: 1.0 };
 
     /// For one length scale l and the Euclidean metric. Gaps are then in the states' units, squared.
-    pub fn new(length_scale: f64) -> Result<Self, crate::Error> {
-        crate::Metric::scaled(&[length_scale]).map(|_| Self { length_scale })
+    pub fn new(length_scale: f64) -> Result<Self, Error> {
+        Metric::scaled(&[length_scale]).map(|_| Self { length_scale })
     }
 }
 

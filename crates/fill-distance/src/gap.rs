@@ -2,43 +2,51 @@
 //!
 //! Equation numbers are those of Lederer, Capone, Umlauft and Hirche (2020).
 
-use crate::error::{Error, require, require_count, require_magnitude, require_neighbours};
-use crate::{Correlation, Window};
+use numerics::{ArgumentError, check};
+
+use crate::correlation::Correlation;
+use crate::error::{Error, require_magnitude, require_neighbours};
+use crate::window::Window;
 
 /// The prior standard deviations of the model y = f(x) + Σⱼ gⱼ(x) uⱼ + noise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Deviations<'a> {
-    /// s<sub>f</sub>.
+    /// The prior deviation of f, s<sub>f</sub>.
     pub f: f64,
-    /// s<sub>gⱼ</sub>, one per input.
+    /// The prior deviation of each gⱼ, s<sub>gⱼ</sub>, one per input.
     pub g: &'a [f64],
-    /// s<sub>on</sub>.
+    /// The deviation of the noise on the targets, s<sub>on</sub>.
     pub noise: f64,
 }
 
 /// What a controller asks of one function at one state: that `factor` (√β σ + γ) ≤ `tolerance`.
 ///
-/// This is V̇<sub>σ</sub> ≤ ξ, from (25) and (26), divided by |∂V/∂eₙ|.
+/// In words, the band on the function's error, times what multiplies it in the dynamics, must stay
+/// within what the feedback can overcome. It is V̇<sub>σ</sub> ≤ ξ, from equations (25) and (26) of
+/// Lederer et al. (2020), divided by |∂V/∂eₙ| for the Lyapunov function V.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Demand {
-    /// ξ / |∂V/∂eₙ|. For V = r²/2 and ξ = χ |V̇<sub>nom</sub>| = χ k<sub>c</sub> r², it is χ
+    /// The error that the feedback can overcome, ξ / |∂V/∂eₙ|.
+    /// For V = r²/2 and ξ = χ |V̇<sub>nom</sub>| = χ k<sub>c</sub> r², it is χ
     /// k<sub>c</sub> |r|.
     pub tolerance: f64,
     /// What multiplies the function in the dynamics: 1 for f, and the control πⱼ for gⱼ.
     pub factor: f64,
-    /// β of the uniform error bound.
+    /// β of the error band √β σ + γ, where σ is the posterior deviation.
     pub beta: f64,
-    /// γ of the uniform error bound.
+    /// γ of the error band: the part that data doesn't shrink.
     pub gamma: f64,
 }
 
 /// How far the data near a state is from meeting a [`Demand`]. No field is ever NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gap {
-    /// ρ = φ² − φ̄² (Definition 2). It is −∞ where no data is needed, and otherwise ∞ where fewer
+    /// The ρ-gap, ρ = φ² − φ̄², where φ is the M-fill distance (Definition 2).
+    /// It is −∞ where no data is needed, and otherwise ∞ where fewer
     /// than M rows count.
     pub rho: f64,
-    /// θ, which is negative: the price of noise and of telling f from g. For the squared
+    /// The level θ that ρ must not pass.
+    /// It is negative: the price of noise and of telling f from g. For the squared
     /// exponential it is (30) or (36), whatever the demand.
     pub theta: f64,
     /// φ̄ of (29) or (35): the fill distance that noiseless data of this function alone would need.
@@ -54,11 +62,12 @@ impl Gap {
     }
 }
 
-/// A bound on the posterior variance of f or of one gⱼ, from the M-fill distance φ alone:
+/// A bound on the posterior variance σ² of f or of one gⱼ, from the M-fill distance φ alone:
 ///
 /// > σ² ≤ s² (1 − w κ(φ)²), with w = c / (s<sub>f</sub>² + Σⱼ ūⱼ² s<sub>gⱼ</sub>² +
 /// > s<sub>on</sub>² / M).
 ///
+/// Here κ is the kernel's correlation, and u̲ and ūⱼ are the [`Window`]'s lower and upper limits.
 /// For f, s = s<sub>f</sub> and c = s<sub>f</sub>², which is (33). For gⱼ, s = s<sub>gⱼ</sub> and
 /// c = u̲² s<sub>gⱼ</sub>², from (37). The prior means are taken as known. On a periodic axis, the
 /// bound also holds for a kernel of the chord, which is never longer than the arc.
@@ -80,12 +89,17 @@ impl<K: Correlation> VarianceBound<K> {
     ) -> Result<Self, Error> {
         let Deviations { f, g, noise } = deviations;
         require_neighbours(m)?;
-        require_count("deviations of g", window.upper.len(), g.len())?;
+        check::count("deviations of g", window.upper.len(), g.len())?;
         for &deviation in [f, noise].iter().chain(g) {
             require_magnitude("a standard deviation", deviation)?;
         }
         let at_zero = correlation.at(0.0);
-        require((at_zero - 1.0).abs() < 1e-12, "the correlation at distance 0", at_zero, "1")?;
+        check::require(
+            (at_zero - 1.0).abs() < 1e-12,
+            "the correlation at distance 0",
+            at_zero,
+            "1",
+        )?;
 
         let (prior_sd, least_factor) = window.floor.map_or((f, 1.0), |(j, lower)| (g[j], lower));
         let own = (prior_sd * least_factor).powi(2);
@@ -102,7 +116,7 @@ impl<K: Correlation> VarianceBound<K> {
         require_distance(fill_distance)?;
         let kappa =
             if fill_distance.is_finite() { self.correlation.at(fill_distance) } else { 0.0 };
-        require(kappa.abs() <= 1.0 + 1e-12, "the correlation", kappa, "between 0 and 1")?;
+        check::require(kappa.abs() <= 1.0 + 1e-12, "the correlation", kappa, "between 0 and 1")?;
         Ok(self.prior_sd.powi(2) * (1.0 - self.share * kappa.clamp(0.0, 1.0).powi(2)))
     }
 
@@ -126,7 +140,7 @@ impl<K: Correlation> VarianceBound<K> {
         })
     }
 
-    /// q.
+    /// The share q of the prior variance that the demand allows.
     fn allowed_share(&self, demand: Demand) -> Result<f64, Error> {
         let Demand { tolerance, factor, beta, gamma } = demand;
         require_magnitude("the tolerance", tolerance)?;
@@ -153,6 +167,6 @@ impl<K: Correlation> VarianceBound<K> {
     }
 }
 
-fn require_distance(fill_distance: f64) -> Result<(), Error> {
-    require(fill_distance >= 0.0, "the fill distance", fill_distance, "at least 0")
+fn require_distance(fill_distance: f64) -> Result<(), ArgumentError> {
+    check::require(fill_distance >= 0.0, "the fill distance", fill_distance, "at least 0")
 }

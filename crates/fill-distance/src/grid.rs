@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use numerics::check;
 use rayon::prelude::*;
 
-use crate::KdTree;
 use crate::collect::{Ball, Nearest};
-use crate::error::{Error, is_usable, require_count, require_neighbours};
+use crate::error::{Error, require_neighbours};
 use crate::metric::{Ruler, greater, lesser, with_ruler};
+use crate::tree::KdTree;
 
 const MOST_POINTS: f64 = (1u64 << 30) as f64;
 /// Grid points in a full tile.
@@ -19,6 +20,8 @@ const TILE: usize = 64;
 const LANES: usize = 8;
 /// The scan costs M per candidate, so above this M the tree is quicker.
 const LARGEST_SCANNED_M: usize = 32;
+/// A scan pays while its candidates are at most the first figure plus the second times M.
+const MOST_CANDIDATES: (usize, usize) = (96, 4);
 
 impl KdTree {
     /// The [M-fill distance](crate::Searcher::fill_distance) at every combination of the
@@ -31,6 +34,11 @@ impl KdTree {
         axes: &[impl AsRef<[f64]>],
         m: usize,
     ) -> Result<Vec<f64>, Error> {
+        self.on_grid(&axes.iter().map(AsRef::as_ref).collect::<Vec<_>>(), m)
+    }
+
+    /// Not generic, so that callers don't each compile the search again.
+    fn on_grid(&self, axes: &[&[f64]], m: usize) -> Result<Vec<f64>, Error> {
         require_neighbours(m)?;
         let axes = self.wrapped_axes(axes)?;
         let points: f64 = axes.iter().map(|axis| axis.len() as f64).product();
@@ -57,17 +65,13 @@ impl KdTree {
         Ok(distances)
     }
 
-    fn wrapped_axes(&self, axes: &[impl AsRef<[f64]>]) -> Result<Vec<Vec<f64>>, Error> {
-        require_count("grid axes", self.metric().dimension(), axes.len())?;
-        let wrap = |column: usize, (row, &value): (usize, &f64)| match is_usable(value) {
-            true => Ok(self.metric().wrap(column, value)),
-            false => Err(Error::Value { what: "the grid's axes", row, column, value }),
+    fn wrapped_axes(&self, axes: &[&[f64]]) -> Result<Vec<Vec<f64>>, Error> {
+        check::count("grid axes", self.metric().dimension(), axes.len())?;
+        let wrapped = |(axis, values): (usize, &[f64])| {
+            check::table("the grid's axes", values, 1)?;
+            Ok(values.iter().map(|&value| self.metric().wrap(axis, value)).collect())
         };
-        (axes.iter().enumerate())
-            .map(|(column, axis)| {
-                axis.as_ref().iter().enumerate().map(|x| wrap(column, x)).collect()
-            })
-            .collect()
+        axes.iter().copied().enumerate().map(wrapped).collect()
     }
 }
 
@@ -171,7 +175,7 @@ impl Tiler<'_> {
         // The triangle inequality holds only up to rounding, which on a periodic axis is relative
         // to the period.
         let radius = (fill + 2.0 * spread) * (1.0 + 1e-9) + 1e-14 * ruler.turn();
-        let limit = 96 + 4 * self.m;
+        let limit = MOST_CANDIDATES.0 + MOST_CANDIDATES.1 * self.m;
         candidates.clear();
         let squared_radius = radius * radius + f64::MIN_POSITIVE;
         self.tree.search(ruler, centre, &mut Ball { squared_radius, limit, rows: candidates });

@@ -1,6 +1,8 @@
 //! Distances with a scale per axis and periodic axes.
 
-use crate::error::{Error, count_rows, require, require_count};
+use numerics::check;
+
+use crate::error::Error;
 
 const MOST_AXES: usize = 1 << 20;
 
@@ -17,7 +19,7 @@ impl Metric {
     /// The ordinary distance between points with `dimension` coordinates.
     pub fn euclidean(dimension: usize) -> Result<Self, Error> {
         let usable = (1..=MOST_AXES).contains(&dimension);
-        require(usable, "the dimension", dimension as f64, "between 1 and 2^20")?;
+        check::require(usable, "the dimension", dimension as f64, "between 1 and 2^20")?;
         Ok(Self { weights: vec![1.0; dimension], periods: vec![f64::INFINITY; dimension] })
     }
 
@@ -25,7 +27,12 @@ impl Metric {
     pub fn scaled(scales: &[f64]) -> Result<Self, Error> {
         let mut metric = Self::euclidean(scales.len())?;
         for (weight, &scale) in metric.weights.iter_mut().zip(scales) {
-            require((1e-50..=1e50).contains(&scale), "a scale", scale, "between 1e-50 and 1e50")?;
+            check::require(
+                (1e-50..=1e50).contains(&scale),
+                "a scale",
+                scale,
+                "between 1e-50 and 1e50",
+            )?;
             *weight = scale.recip();
         }
         Ok(metric)
@@ -33,14 +40,22 @@ impl Metric {
 
     /// Makes `axis` repeat every `period`, which is in the axis's own units.
     pub fn with_period(mut self, axis: usize, period: f64) -> Result<Self, Error> {
-        require(axis < self.dimension(), "the periodic axis", axis as f64, "below the dimension")?;
-        require(period > 0.0 && period <= 1e50, "a period", period, "above 0 and at most 1e50")?;
+        check::index("axis", axis, self.dimension())?;
+        check::require(
+            period > 0.0 && period <= 1e50,
+            "a period",
+            period,
+            "above 0 and at most 1e50",
+        )?;
         self.periods[axis] = period;
         Ok(self)
     }
 
-    /// Gives each axis its period, or leaves it as it is for `None`.
+    /// Gives each axis its period, or leaves it as it is for `None`. An empty list changes nothing.
     pub fn with_periods(self, periods: &[Option<f64>]) -> Result<Self, Error> {
+        if !periods.is_empty() {
+            check::count("periods", self.dimension(), periods.len())?;
+        }
         let mut periodic = (0..).zip(periods).filter_map(|(axis, period)| Some((axis, (*period)?)));
         periodic.try_fold(self, |metric, (axis, period)| metric.with_period(axis, period))
     }
@@ -56,8 +71,8 @@ impl Metric {
     }
 
     pub(crate) fn check_point(&self, what: &'static str, point: &[f64]) -> Result<(), Error> {
-        require_count("coordinates", self.dimension(), point.len())?;
-        count_rows(what, point, point.len()).map(drop)
+        check::count("coordinates", self.dimension(), point.len())?;
+        Ok(check::table(what, point, point.len()).map(drop)?)
     }
 
     pub(crate) fn is_periodic(&self) -> bool {

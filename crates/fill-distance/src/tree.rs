@@ -1,10 +1,11 @@
 //! The kd-tree that users hold: building, insertion and queries.
 
+use numerics::check;
 use rayon::prelude::*;
 
-use crate::balanced::{Balanced, LEAF};
-use crate::collect::{Collector, Few, Least, Nearest};
-use crate::error::{Error, count_rows, require_neighbours};
+use crate::balanced::Balanced;
+use crate::collect::{Collector, Few, LEAF, Least, Nearest};
+use crate::error::{Error, require_neighbours};
 use crate::metric::{Metric, Ruler, with_ruler};
 
 /// Queries that one task sorts and answers together.
@@ -35,7 +36,7 @@ pub struct Neighbour {
 impl KdTree {
     /// Builds a tree over row-major `points`, of which there may be none.
     pub fn new(points: &[f64], metric: Metric) -> Result<Self, Error> {
-        let rows = count_rows("the points", points, metric.dimension())?;
+        let rows = check::table("the points", points, metric.dimension())?;
         let mut wrapped = Vec::with_capacity(points.len());
         for point in points.chunks_exact(metric.dimension()) {
             metric.wrap_into(point, &mut wrapped);
@@ -81,7 +82,7 @@ impl KdTree {
     pub fn fill_distances(&self, queries: &[f64], m: usize) -> Result<Vec<f64>, Error> {
         require_neighbours(m)?;
         let dimension = self.metric.dimension();
-        let count = count_rows("the queries", queries, dimension)?;
+        let count = check::table("the queries", queries, dimension)?;
         let mut distances = vec![f64::INFINITY; count];
         if m <= self.len() {
             let batch = count.div_ceil(4 * rayon::current_num_threads()).clamp(64, BATCH);

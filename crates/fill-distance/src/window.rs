@@ -1,7 +1,10 @@
 //! Which rows of a log say something about f, and which about g.
 
-use crate::error::{Error, count_rows, require, require_count};
-use crate::{KdTree, Metric};
+use numerics::check;
+
+use crate::error::Error;
+use crate::metric::Metric;
+use crate::tree::KdTree;
 
 /// The inputs for which a row counts towards one function of the model f(x) + Σⱼ gⱼ(x) uⱼ.
 ///
@@ -18,9 +21,9 @@ pub struct Window {
 impl Window {
     /// The window for f: |uⱼ| ≤ `upper[j]` for every input.
     pub fn for_f(upper: &[f64]) -> Result<Self, Error> {
-        require(!upper.is_empty(), "the number of inputs", 0.0, "at least 1")?;
+        check::require(!upper.is_empty(), "the number of inputs", 0.0, "at least 1")?;
         for &limit in upper {
-            require(limit >= 0.0, "an upper limit on |u|", limit, "at least 0")?;
+            check::require(limit >= 0.0, "an upper limit on |u|", limit, "at least 0")?;
         }
         Ok(Self { floor: None, upper: upper.to_vec() })
     }
@@ -28,9 +31,9 @@ impl Window {
     /// The window for the gain of one `input`: as for f, and its magnitude is at least `lower`.
     pub fn for_g(input: usize, lower: f64, upper: &[f64]) -> Result<Self, Error> {
         let window = Self::for_f(upper)?;
-        require(input < upper.len(), "the input", input as f64, "below the number of inputs")?;
+        check::index("input", input, upper.len())?;
         let usable = (0.0..=upper[input].min(1e50)).contains(&lower);
-        require(usable, "the lower limit on |u|", lower, "between 0 and the upper limit")?;
+        check::require(usable, "the lower limit on |u|", lower, "between 0 and the upper limit")?;
         Ok(Self { floor: Some((input, lower)), ..window })
     }
 
@@ -60,8 +63,8 @@ impl Coverage {
         window: Window,
     ) -> Result<Self, Error> {
         let (dimension, width) = (metric.dimension(), window.upper.len());
-        let rows_seen = count_rows("the states", states, dimension)?;
-        require_count("rows of inputs", rows_seen, count_rows("the inputs", inputs, width)?)?;
+        let rows_seen = check::table("the states", states, dimension)?;
+        check::count("rows of inputs", rows_seen, check::table("the inputs", inputs, width)?)?;
         let rows: Vec<_> =
             (0..rows_seen).filter(|row| window.admits(&inputs[row * width..][..width])).collect();
         let kept: Vec<_> =
@@ -72,8 +75,8 @@ impl Coverage {
     /// Appends a row to the log, and says whether it counts. A refused row changes nothing.
     pub fn insert(&mut self, state: &[f64], inputs: &[f64]) -> Result<bool, Error> {
         self.tree.metric().check_point("the new state", state)?;
-        require_count("inputs", self.window.upper.len(), inputs.len())?;
-        count_rows("the new inputs", inputs, inputs.len())?;
+        check::count("inputs", self.window.upper.len(), inputs.len())?;
+        check::table("the new inputs", inputs, inputs.len())?;
         let counts = self.window.admits(inputs);
         if counts {
             self.tree.insert(state)?;

@@ -56,7 +56,7 @@ impl<'a> TheoremTwo<'a> {
         if !highest.is_finite() {
             return Err(ControlError::NoInput { time: t });
         }
-        let predictions = self.model.posteriors()[0].predict_as_is(states)?;
+        let predictions = self.model.posteriors()[0].predict(states)?;
         let bounds = predictions.iter().map(|here| {
             let alpha = self.bands.half_width(&here, 1) / here.mean(1).abs();
             let effective_gain = self.tracking.gains[0].gain * (1.0 - alpha / eta);

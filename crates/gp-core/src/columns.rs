@@ -9,9 +9,13 @@ use std::ops::Range;
 use faer::Mat;
 use pulp::{Arch, Simd, WithSimd};
 
-use crate::linalg::vectorised;
-
 pub(crate) const PANEL: usize = 4;
+
+/// Runs plain loops compiled for the processor's widest vectors. `work` must be `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    Arch::new().dispatch(work)
+}
 
 /// The rows of a panel, with no bounds to check.
 #[inline(always)]
@@ -71,7 +75,7 @@ fn add_columns<'a>(
 /// out += T v, for a table T with a row per entry of `out`.
 pub(crate) fn add_table_times(out: &mut [f64], table: &[f64], v: &[f64]) {
     if let [only] = out {
-        *only += crate::linalg::dot(table, v);
+        *only += numerics::dot(table, v);
         return;
     }
     let len = out.len();

@@ -1,8 +1,9 @@
 //! How well a model predicts rows that it wasn't given.
 
-use crate::factor::{Factor, Goal};
-use crate::posterior::{Conditioning, LOOSE_TRUNCATION};
-use crate::{GpError, MAX_DENSE_ROWS, Posterior, Rows};
+use crate::error::GpError;
+use crate::factor::{Factor, Goal, MAX_DENSE_ROWS};
+use crate::posterior::{Conditioning, LOOSE_TRUNCATION, Posterior};
+use crate::rows::Rows;
 
 const FOLDS: usize = 5;
 /// Each fold takes several blocks, so that no region of a log is left out whole.
@@ -10,6 +11,7 @@ const BLOCKS: usize = 8 * FOLDS;
 
 /// Each row's error when it is predicted without its neighbours in time.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct HeldOut {
     /// The target less its predicted mean.
     pub residuals: Vec<f64>,

@@ -1,11 +1,12 @@
 //! Posterior covariances between different points.
 
+use numerics::check;
 use rayon::prelude::*;
 
-use crate::error::{check_index, check_length};
+use crate::error::GpError;
 use crate::factor::{Factor, Projection};
 use crate::linalg::{self, column, column_mut, table};
-use crate::{GpError, Posterior};
+use crate::posterior::Posterior;
 
 /// The joint posterior of every component at a fixed set of points.
 ///
@@ -42,9 +43,9 @@ impl Joint<'_> {
     ) -> Result<(), GpError> {
         let (prior, tile) = (self.posterior.prior(), self.posterior.factor.tile());
         let (states, components) = (prior.states(), prior.components());
-        check_index("point", point, self.points.len() / states)?;
-        check_length("weights", components, weights.len())?;
-        check_length("covariances", self.points.len() / states * components, out.len())?;
+        check::index("point", point, self.points.len() / states)?;
+        check::count("weights", components, weights.len())?;
+        check::count("covariances", self.points.len() / states * components, out.len())?;
         let dense = matches!(self.posterior.factor, Factor::Dense(_));
         let (x, home) = (&self.points[point * states..][..states], &self.tiles[point / tile]);
         let own_row = |table: &[f64], weight: f64| -> Vec<f64> {

@@ -20,7 +20,7 @@ mod update;
 
 pub use error::GpError;
 pub use factor::{MAX_DENSE_ROWS, Solver};
-pub use fit::{FitOptions, fit};
+pub use fit::{FitMode, FitOptions, Guards, fit};
 pub use holdout::HeldOut;
 pub use joint::Joint;
 pub use numerics::{Progress, unobserved};

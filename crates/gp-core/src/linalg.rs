@@ -9,9 +9,16 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::{matmul, triangular_inverse, triangular_solve};
 use faer::prelude::ReborrowMut;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use pulp::{Arch, Simd, WithSimd};
+use numerics::dot;
 
-use crate::{GpError, columns, triangle};
+use crate::columns::{self, vectorised};
+use crate::error::GpError;
+use crate::triangle;
+
+/// Below this size, starting threads costs more than a factorisation gains from them.
+const PARALLEL_FROM: usize = 256;
+/// The largest triangle that stays in cache while a tile of points is multiplied by it.
+pub(crate) const CACHED_SIZE: usize = 300;
 
 pub(crate) fn table(values: &[f64], points: usize) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(values, points, values.len().checked_div(points).unwrap_or(0))
@@ -41,7 +48,11 @@ pub(crate) fn column_mut(values: &mut [f64]) -> MatMut<'_, f64> {
 
 /// All threads for a large matrix, unless this is already one task among several: nested use can hang.
 pub(crate) fn threads_for(size: usize) -> Par {
-    if size < 256 || rayon::current_thread_index().is_some() { Par::Seq } else { Par::rayon(0) }
+    if size < PARALLEL_FROM || rayon::current_thread_index().is_some() {
+        Par::Seq
+    } else {
+        Par::rayon(0)
+    }
 }
 
 /// Makes room for `total` values in all.
@@ -76,11 +87,12 @@ pub(crate) fn multiply_upper(
     if points == 1 {
         return columns::times_upper(out, a, upper, corner);
     }
-    if points.is_multiple_of(triangle::POINTS) && upper.nrows() <= 300 {
+    if points.is_multiple_of(triangle::POINTS) && upper.nrows() <= CACHED_SIZE {
         return triangle::multiply(out, a, points, upper, corner);
     }
     let (mut out, a) = (table_mut(out, points), table(a, points));
     let upper = upper.submatrix(corner, corner, a.ncols(), out.ncols());
+    // Narrow panels skip more zeros, and wide ones read the table less often.
     let step = 12 * (1 + upper.nrows() / 200);
     let mut start = 0;
     while start < upper.ncols() {
@@ -164,33 +176,6 @@ pub(crate) fn solve_lower(lower: MatRef<'_, f64>, b: MatMut<'_, f64>) {
 /// b ← L⁻ᵀ b.
 pub(crate) fn solve_lower_transposed(lower: MatRef<'_, f64>, b: MatMut<'_, f64>) {
     triangular_solve::solve_upper_triangular_in_place(lower.transpose(), b, Par::Seq);
-}
-
-/// Runs plain loops compiled for the processor's widest vectors. `work` must be `#[inline(always)]`.
-#[inline(always)]
-pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    Arch::new().dispatch(work)
-}
-
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    struct Dot<'a>(&'a [f64], &'a [f64]);
-
-    impl WithSimd for Dot<'_> {
-        type Output = f64;
-
-        #[inline(always)]
-        fn with_simd<S: Simd>(self, simd: S) -> f64 {
-            let ((a, a_rest), (b, b_rest)) = (S::as_simd_f64s(self.0), S::as_simd_f64s(self.1));
-            let mut sum = simd.splat_f64s(0.0);
-            for (&a, &b) in a.iter().zip(b) {
-                sum = simd.mul_add_e_f64s(a, b, sum);
-            }
-            simd.reduce_sum_f64s(sum) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
-        }
-    }
-
-    let len = a.len().min(b.len());
-    Arch::new().dispatch(Dot(&a[..len], &b[..len]))
 }
 
 /// For each point, the inner product of its rows in two tables, over the last columns that both have.

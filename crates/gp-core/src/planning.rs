@@ -2,10 +2,13 @@
 //!
 //! A *functional* (x, w) is w₀ f(x) + Σⱼ wⱼ gⱼ(x). A row observes the one with w = (1, u).
 
-use crate::error::check_length;
-use crate::factor::Factor;
+use numerics::check;
+
+use crate::error::GpError;
+use crate::factor::{Factor, MAX_DENSE_ROWS};
 use crate::linalg::make_room;
-use crate::{GpError, MAX_DENSE_ROWS, Posterior, Prior};
+use crate::posterior::Posterior;
+use crate::prior::Prior;
 
 impl Prior {
     /// The prior covariance of two functionals (x, w), each of them w₀ f(x) + Σⱼ wⱼ gⱼ(x).
@@ -17,8 +20,8 @@ impl Prior {
     }
 
     fn check_functional(&self, (x, weights): (&[f64], &[f64])) -> Result<(), GpError> {
-        check_length("states", self.states(), x.len())?;
-        check_length("weights", self.components(), weights.len())
+        check::count("states", self.states(), x.len())?;
+        Ok(check::count("weights", self.components(), weights.len())?)
     }
 }
 
@@ -51,7 +54,7 @@ impl Posterior {
     ) -> Result<(), GpError> {
         let Factor::Dense(dense) = &self.factor else { return Err(GpError::NotDense) };
         self.prior().check_functional(functional)?;
-        check_length("covariances", dense.len(), out.len())?;
+        check::count("covariances", dense.len(), out.len())?;
         dense.row_covariances(self.data.problem(), functional, out, scratch);
         Ok(())
     }
@@ -60,7 +63,7 @@ impl Posterior {
     pub fn solve(&self, columns: &mut [f64]) -> Result<(), GpError> {
         let Factor::Dense(dense) = &self.factor else { return Err(GpError::NotDense) };
         let whole = columns.len().checked_next_multiple_of(dense.len()).unwrap_or(0);
-        check_length("values, to fill whole columns", whole, columns.len())?;
+        check::count("values that fill whole columns", whole, columns.len())?;
         dense.solve_columns(columns);
         Ok(())
     }

@@ -2,14 +2,18 @@
 
 use std::sync::OnceLock;
 
-use crate::factor::{Factor, Goal, Problem, prior_trace, working_noise};
+use crate::error::GpError;
+use crate::factor::{Factor, Goal, MAX_DENSE_ROWS, Problem, Solver, prior_trace, working_noise};
+use crate::prior::{Prior, Trend};
+use crate::rows::Rows;
 use crate::spread::representative;
-use crate::{GpError, MAX_DENSE_ROWS, Prior, Rows, Solver, Trend};
 
 /// How many rows are kept when neither factor can hold them all.
 const SELECTED_ROWS: usize = MAX_DENSE_ROWS / 2;
 /// The tr(K − Q)/s_on² that is settled for when the rows are too many for anything better.
 pub(crate) const LOOSE_TRUNCATION: f64 = 1e-3;
+/// Below this ratio of the noise's variance to tr K, even a truncation at rounding level would show.
+const LEAST_NOISE_FOR_REDUCED_RANK: f64 = 1e-10;
 
 /// The posterior of f and each gⱼ given samples of y = f(x) + Σⱼ gⱼ(x) uⱼ + noise.
 #[derive(Clone, Debug)]
@@ -62,8 +66,7 @@ impl Conditioning {
         let goals: &[f64] = match solver {
             Solver::Dense => &[],
             Solver::Automatic if rows > dense_limit => &[0.0, LOOSE_TRUNCATION],
-            // With so little noise, even a truncation at rounding level would show.
-            Solver::Automatic if self.noise < 1e-10 * signal => &[],
+            Solver::Automatic if self.noise < LEAST_NOISE_FOR_REDUCED_RANK * signal => &[],
             Solver::Automatic => &[0.0],
         };
         let goals: Vec<Goal> =
@@ -74,7 +77,10 @@ impl Conditioning {
 
 /// How far a computed posterior can be from the exact one, through reduced rank and rounding.
 ///
-/// Let Q be the matrix used in place of K, t = tr(K − Q), α = (Q + s<sub>on</sub>² I)⁻¹y, res the
+/// Both figures are usually negligible, and the bands of `rhogap-uniform-bounds` include them.
+///
+/// Let Q be the matrix used in place of the kernel matrix K, s<sub>on</sub> the noise's deviation,
+/// t = tr(K − Q), α = (Q + s<sub>on</sub>² I)⁻¹y, res the
 /// prior variance that the pivots leave unexplained, and σ̃² = σ<sub>Q</sub>² + res the variance
 /// reported. The exact mean has the least variance of all estimates, which gives, for any linear
 /// functional,
@@ -127,7 +133,7 @@ impl Posterior {
         }
     }
 
-    /// The prior.
+    /// What was believed before the rows were seen, with the hyperparameters.
     pub fn prior(&self) -> &Prior {
         &self.data.prior
     }
@@ -148,7 +154,7 @@ impl Posterior {
         self.data.prior.fitted = fitted;
     }
 
-    /// The rank of the factor, or `None` if it is dense.
+    /// How many basis functions stand for the rows at reduced rank, or `None` if the factor is dense.
     pub fn rank(&self) -> Option<usize> {
         matches!(self.factor, Factor::Reduced(_)).then(|| self.factor.size())
     }

@@ -3,18 +3,24 @@
 //! μ_c(x) = m_c(x) + k_c(x)ᵀ D_c α and cov_cd(x) = δ_cd k_c(x, x) − k_c(x)ᵀ D_c (K + s_on² I)⁻¹ D_d k_d(x),
 //! where D is the identity for f and diag(uⱼ) for gⱼ. Source: Lederer et al. (2020), (12) to (15).
 
+use kernels::KernelError;
+use numerics::check;
 use rayon::prelude::*;
 
-use crate::error::{check_finite, check_length};
-use crate::factor::{Factor, Goal, Projection};
+use crate::error::GpError;
+use crate::factor::{Factor, Goal, MAX_DENSE_ROWS, MAX_RANK, Projection};
 use crate::linalg::row_products;
-use crate::posterior::Conditioning;
+use crate::posterior::{Conditioning, Posterior};
+use crate::prediction::{Prediction, Predictions};
+use crate::prior::Prior;
+use crate::rows::check_finite;
 use crate::spread::spread;
-use crate::{GpError, MAX_DENSE_ROWS, Posterior, Prediction, Predictions, Prior};
 
 /// The error, as a share of the prior's deviation, past which queries get pivots of their own.
 const TOLERANCE: f64 = 1e-6;
-/// The share of the variance that is subtracted from which is added back, so that rounding never narrows a band.
+/// The queries that are searched for further pivots: as many as the rows that are searched at first.
+const FOCUS_POINTS: usize = 1024;
+/// This share of the prior variance is added to each computed one, so that rounding never narrows a band.
 const ROUNDING: f64 = 16.0 * f64::EPSILON;
 
 /// Memory for [`Posterior::predict_into`]. It grows to what the model needs on first use.
@@ -33,7 +39,7 @@ impl Workspace {
     /// Makes room for a dense posterior to grow to `total` rows.
     pub fn reserve(&mut self, total: usize) {
         for part in &mut self.projection.parts {
-            crate::linalg::make_room(&mut part.explained, total);
+            crate::linalg::make_room(&mut part.explained, total.min(MAX_DENSE_ROWS));
         }
     }
 }
@@ -41,22 +47,26 @@ impl Workspace {
 impl Posterior {
     /// The posterior at each of `points`, given row by row. Many points are spread over the threads.
     ///
-    /// At reduced rank, points so far outside the data that their error might reach 10⁻⁶ of the
-    /// prior's deviation get pivots of their own, at the cost of a pass over the rows. Above
-    /// [`MAX_DENSE_ROWS`] rows that is done only for batches that cost as much anyway.
+    /// The means are exactly those that [`means`](Self::means) gives a controller, so error bands hold
+    /// for them. [`Prediction::mean_errors`] bounds their distance from the exact posterior's.
+    #[doc(alias = "predict_as_is")]
     pub fn predict(&self, points: &[f64]) -> Result<Predictions, GpError> {
-        let mut predictions = self.predict_as_is(points)?;
+        self.check_points(points)?;
+        Ok(self.data.predict(&self.factor, points))
+    }
+
+    /// Like [`predict`](Self::predict), but closer to the exact posterior far outside the data.
+    ///
+    /// At reduced rank, points whose error might reach 10⁻⁶ of the prior's deviation get basis functions
+    /// of their own, at the cost of a pass over the rows. Above [`MAX_DENSE_ROWS`] rows that is done only
+    /// for batches that cost as much anyway. Use it to compare with other libraries, and not with a band
+    /// on a lattice: these means can differ from the controller's.
+    pub fn predict_refined(&self, points: &[f64]) -> Result<Predictions, GpError> {
+        let mut predictions = self.predict(points)?;
         if self.rank().is_some() && self.rows().len() <= MAX_DENSE_ROWS.max(predictions.len()) {
             self.refine(points, &mut predictions);
         }
         Ok(predictions)
-    }
-
-    /// Like [`predict`](Self::predict), but never with further pivots, so that the means are exactly
-    /// those that [`means`](Self::means) gives a controller.
-    pub fn predict_as_is(&self, points: &[f64]) -> Result<Predictions, GpError> {
-        self.check_points(points)?;
-        Ok(self.data.predict(&self.factor, points))
     }
 
     /// Memory for [`predict_into`](Self::predict_into).
@@ -64,7 +74,7 @@ impl Posterior {
         Workspace::new(self.prior())
     }
 
-    /// The posterior at one point, as [`predict_as_is`](Self::predict_as_is) gives it, with no allocation
+    /// The posterior at one point, as [`predict`](Self::predict) gives it, with no allocation
     /// once `workspace` has been used. The workspace must come from this model.
     pub fn predict_into<'a>(
         &self,
@@ -73,7 +83,10 @@ impl Posterior {
     ) -> Result<Prediction<'a>, GpError> {
         self.check_point(x)?;
         let components = self.prior().components();
-        check_length("components in the workspace", components, workspace.projection.parts.len())?;
+        check::count("components in the workspace", components, workspace.projection.parts.len())?;
+        if !self.prior().kernel().f().accepts(&workspace.projection.centres) {
+            return Err(KernelError::Mismatch.into());
+        }
         let Workspace { projection, sums, values } = workspace;
         values.resize(Prediction::size(components), 0.0);
         self.data.predict_tile(&self.factor, x, projection, sums, values);
@@ -84,7 +97,7 @@ impl Posterior {
     pub fn means(&self, x: &[f64], out: &mut [f64]) -> Result<(), GpError> {
         self.check_point(x)?;
         let prior = self.prior();
-        check_length("means", prior.components(), out.len())?;
+        check::count("means", prior.components(), out.len())?;
         for (component, out) in out.iter_mut().enumerate() {
             let (centres, expansion) = self.factor.expansion(self.data.problem(), component);
             let trends = prior.trends_of(component).zip(&expansion.trend_sizes);
@@ -127,18 +140,12 @@ impl Posterior {
     }
 
     fn check_point(&self, x: &[f64]) -> Result<(), GpError> {
-        check_length("states", self.prior().states(), x.len())?;
+        check::count("states", self.prior().states(), x.len())?;
         check_finite("x", x.len(), 0, x)
     }
 
     pub(crate) fn check_points(&self, points: &[f64]) -> Result<(), GpError> {
-        let states = self.prior().states();
-        check_length(
-            "state values, to fill whole rows",
-            points.len().next_multiple_of(states),
-            points.len(),
-        )?;
-        check_finite("x", states, 0, points)
+        check_finite("x", self.prior().states(), 0, points)
     }
 
     /// Predicts again, with further pivots, wherever the error is likely to pass the tolerance.
@@ -169,11 +176,11 @@ impl Posterior {
         let queries = gather(points, &rough);
         let base = Goal::new(0.0, rows);
         let goal = Goal {
-            focus: gather(&queries, &spread(&queries, prior.states(), 1024)),
+            focus: gather(&queries, &spread(&queries, prior.states(), FOCUS_POINTS)),
             focus_share: (0.5 * allowed / self.error_bound().per_unexplained)
                 .powi(2)
                 .clamp(1e-12, 0.1),
-            max_rank: (2 * base.max_rank).min(2048),
+            max_rank: (2 * base.max_rank).min(MAX_RANK),
             ..base
         };
         let Ok(factor) = Factor::new(self.data.problem(), &[goal], MAX_DENSE_ROWS) else { return };

@@ -1,6 +1,15 @@
 //! The posterior at given points.
 
+use kernels::MAX_STATES;
+use numerics::{absolute_dot, dot};
+
+/// The prediction at a point that doesn't exist, for as many components as rows can have.
+static UNKNOWN: [f64; Prediction::size(MAX_STATES + 1)] = [f64::NAN; _];
+
 /// The joint posterior of f and each gⱼ at one point. Component 0 is f, and component j is gⱼ.
+///
+/// Control loops call these methods, so they return no errors. They give NaN for a component that
+/// doesn't exist, and for a `u` that hasn't one entry per input.
 #[derive(Clone, Copy, Debug)]
 pub struct Prediction<'a> {
     components: usize,
@@ -14,7 +23,7 @@ impl<'a> Prediction<'a> {
     }
 
     /// How many numbers one prediction takes.
-    pub(crate) fn size(components: usize) -> usize {
+    pub(crate) const fn size(components: usize) -> usize {
         components * (components + 2)
     }
 
@@ -35,37 +44,69 @@ impl<'a> Prediction<'a> {
         &self.values[2 * self.components..]
     }
 
-    /// One component's mean.
-    pub fn mean(&self, component: usize) -> f64 {
-        self.means()[component]
+    /// The number of components: f, and one g per input.
+    pub fn components(&self) -> usize {
+        self.components
     }
 
-    /// One component's deviation.
+    /// One component's mean.
+    #[inline]
+    pub fn mean(&self, component: usize) -> f64 {
+        self.means().get(component).copied().unwrap_or(f64::NAN)
+    }
+
+    /// One entry of [`mean_errors`](Self::mean_errors).
+    #[inline]
+    pub fn mean_error(&self, component: usize) -> f64 {
+        self.mean_errors().get(component).copied().unwrap_or(f64::NAN)
+    }
+
+    /// One component's standard deviation.
+    #[inline]
     pub fn sd(&self, component: usize) -> f64 {
         self.covariance(component, component).sqrt()
     }
 
     /// The covariance of two components.
+    #[inline]
     pub fn covariance(&self, a: usize, b: usize) -> f64 {
-        self.covariances()[a * self.components + b]
+        if a.max(b) < self.components {
+            self.covariances()[a * self.components + b]
+        } else {
+            f64::NAN
+        }
     }
 
-    /// The mean of f + Σⱼ gⱼ uⱼ.
+    /// The mean of f + Σⱼ gⱼ uⱼ, which is the predicted target under the input `u`.
     pub fn mean_at(&self, u: &[f64]) -> f64 {
-        with_one(u).zip(self.means()).map(|(weight, mean)| weight * mean).sum()
+        if self.takes(u) { affine(self.means(), u) } else { f64::NAN }
     }
 
-    /// The deviation of f + Σⱼ gⱼ uⱼ: σ² = [1 uᵀ] Σ [1 uᵀ]ᵀ.
+    /// A bound on the distance from [`mean_at`](Self::mean_at) to the exact posterior's.
+    pub fn mean_error_at(&self, u: &[f64]) -> f64 {
+        let errors = self.mean_errors();
+        if self.takes(u) { errors[0] + absolute_dot(u, &errors[1..]) } else { f64::NAN }
+    }
+
+    /// The standard deviation of f + Σⱼ gⱼ uⱼ, without the noise: σ² = [1 uᵀ] Σ [1 uᵀ]ᵀ.
     pub fn sd_at(&self, u: &[f64]) -> f64 {
-        let rows = with_one(u).zip(self.covariances().chunks_exact(self.components));
-        let variance: f64 =
-            rows.map(|(a, row)| a * with_one(u).zip(row).map(|(b, c)| b * c).sum::<f64>()).sum();
-        variance.max(0.0).sqrt()
+        if !self.takes(u) {
+            return f64::NAN;
+        }
+        let rows = [1.0].iter().chain(u).zip(self.covariances().chunks_exact(self.components));
+        let variance: f64 = rows.map(|(weight, row)| weight * affine(row, u)).sum();
+        // Unlike `max`, this keeps a NaN.
+        variance.clamp(0.0, f64::INFINITY).sqrt()
+    }
+
+    fn takes(&self, u: &[f64]) -> bool {
+        u.len() + 1 == self.components
     }
 }
 
-fn with_one(u: &[f64]) -> impl Iterator<Item = f64> {
-    std::iter::once(1.0).chain(u.iter().copied())
+/// c₀ + Σⱼ cⱼ uⱼ.
+fn affine(coefficients: &[f64], u: &[f64]) -> f64 {
+    coefficients[0] + dot(&coefficients[1..], u)
 }
 
 /// A [`Prediction`] for each of several points.
@@ -86,13 +127,17 @@ impl Predictions {
         self.values.is_empty()
     }
 
-    /// The prediction at one point.
-    ///
-    /// # Panics
-    /// If `point` is past the end, as a slice does.
+    /// The prediction at one point, counted from 0. Past the last point, all its numbers are NaN.
     pub fn at(&self, point: usize) -> Prediction<'_> {
         let size = Prediction::size(self.components);
-        Prediction::new(self.components, &self.values[point * size..][..size])
+        self.get(point).unwrap_or(Prediction::new(self.components, &UNKNOWN[..size]))
+    }
+
+    /// The prediction at one point, or `None` past the last.
+    pub fn get(&self, point: usize) -> Option<Prediction<'_>> {
+        let size = Prediction::size(self.components);
+        let values = self.values.get(point.checked_mul(size)?..)?.get(..size)?;
+        Some(Prediction::new(self.components, values))
     }
 
     /// The predictions in the order of their points.

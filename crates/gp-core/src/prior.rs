@@ -3,11 +3,14 @@
 use std::sync::Arc;
 
 use kernels::{ControlAffineKernel, Kernel};
-use numerics::{Constant, StateFunction};
+use numerics::{Constant, StateFunction, check};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{check_finite, check_index, check_length};
-use crate::{GpError, Rows};
+use crate::error::GpError;
+use crate::rows::{Rows, check_finite};
+
+/// Each trend adds a column to every factor.
+const MAX_TRENDS: usize = 64;
 
 /// The known form of a [`Trend`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,11 +37,11 @@ impl Shape {
 /// The posterior's covariances include what remains unknown about b.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trend {
-    /// 0 for f, j for gⱼ.
+    /// Which function has the term: 0 for f, and j for gⱼ.
     pub component: usize,
-    /// h.
+    /// The term's known shape h.
     pub shape: Shape,
-    /// The prior deviation of b.
+    /// The standard deviation of its size b, before data is seen.
     pub sd: f64,
 }
 
@@ -53,9 +56,9 @@ pub struct Prior {
 }
 
 impl Prior {
-    /// A prior with zero means and no trends.
+    /// A prior with zero means and no trends. `noise_sd` is the standard deviation of the targets' noise.
     pub fn new(kernel: impl Into<ControlAffineKernel>, noise_sd: f64) -> Result<Self, GpError> {
-        check_deviation("noise's deviation", noise_sd)?;
+        check::size("noise's deviation", noise_sd)?;
         let kernel = kernel.into();
         let means =
             vec![Arc::new(Constant(0.0)) as Arc<dyn StateFunction>; kernel.components().len()];
@@ -64,18 +67,18 @@ impl Prior {
 
     /// Sets the prior mean of f, then that of each gⱼ.
     pub fn with_means(self, means: Vec<Arc<dyn StateFunction>>) -> Result<Self, GpError> {
-        check_length("prior means", self.components(), means.len())?;
+        check::count("prior means", self.components(), means.len())?;
         Ok(Self { means, ..self })
     }
 
     /// Sets the trends, of which there may be 64.
     pub fn with_trends(self, trends: Vec<Trend>) -> Result<Self, GpError> {
-        check_length("trends at the most", trends.len().min(64), trends.len())?;
+        check::limit("trends", trends.len() as f64, MAX_TRENDS as f64)?;
         for trend in &trends {
-            check_deviation("trend's deviation", trend.sd)?;
-            check_index("component", trend.component, self.components())?;
+            check::size("trend's deviation", trend.sd)?;
+            check::index("component", trend.component, self.components())?;
             if let Shape::Sign(state) = trend.shape {
-                check_index("state", state, self.states())?;
+                check::index("state", state, self.states())?;
             }
         }
         Ok(Self { trends, ..self })
@@ -108,7 +111,7 @@ impl Prior {
         &self.means
     }
 
-    /// The trends.
+    /// The terms of known shape and unknown size.
     pub fn trends(&self) -> &[Trend] {
         &self.trends
     }
@@ -165,12 +168,8 @@ impl Prior {
     }
 
     pub(crate) fn residuals(&self, rows: &Rows) -> Result<Vec<f64>, GpError> {
-        check_length("states in a row", self.states(), rows.states())?;
-        check_length("inputs in a row", self.kernel.inputs(), rows.inputs())?;
+        check::count("states in a row", self.states(), rows.states())?;
+        check::count("inputs in a row", self.kernel.inputs(), rows.inputs())?;
         rows.iter().enumerate().map(|(row, (x, u, y))| self.residual(row, x, u, y)).collect()
     }
-}
-
-pub(crate) fn check_deviation(name: &'static str, value: f64) -> Result<(), GpError> {
-    if (0.0..=1e100).contains(&value) { Ok(()) } else { Err(GpError::Deviation { name, value }) }
 }

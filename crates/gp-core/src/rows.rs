@@ -1,13 +1,13 @@
 //! Training data.
 
 use kernels::{KernelError, MAX_STATES};
+use numerics::{ArgumentError, check};
 use serde::{Deserialize, Serialize};
 
-use crate::GpError;
-use crate::error::{check_finite, check_length};
+use crate::error::GpError;
 use crate::linalg::make_room;
 
-/// Samples (x, u, y) of y = f(x) + Σⱼ gⱼ(x) uⱼ + noise. Every value is finite.
+/// Samples (x, u, y) of y = f(x) + Σⱼ gⱼ(x) uⱼ + noise. Every value is within ±10¹⁰⁰.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Unchecked")]
 pub struct Rows {
@@ -30,15 +30,9 @@ impl Rows {
         if !(1..=MAX_STATES).contains(&states) {
             return Err(KernelError::States(states).into());
         }
-        if inputs > MAX_STATES {
-            return Err(GpError::Length {
-                what: "inputs at the most",
-                expected: MAX_STATES,
-                found: inputs,
-            });
-        }
-        check_length("state values", states * y.len(), x.len())?;
-        check_length("input values", inputs * y.len(), u.len())?;
+        check::limit("inputs", inputs as f64, MAX_STATES as f64)?;
+        check::count("state values", states * y.len(), x.len())?;
+        check::count("input values", inputs * y.len(), u.len())?;
         check_finite("x", states, 0, &x)?;
         check_finite("u", inputs, 0, &u)?;
         check_finite("y", 1, 0, &y)?;
@@ -114,8 +108,8 @@ impl Rows {
     }
 
     pub(crate) fn check_next(&self, x: &[f64], u: &[f64], y: f64) -> Result<(), GpError> {
-        check_length("states", self.states, x.len())?;
-        check_length("inputs", self.inputs, u.len())?;
+        check::count("states", self.states, x.len())?;
+        check::count("inputs", self.inputs, u.len())?;
         check_finite("x", self.states, self.len(), x)?;
         check_finite("u", self.inputs, self.len(), u)?;
         check_finite("y", 1, self.len(), &[y])
@@ -169,4 +163,18 @@ impl TryFrom<Unchecked> for Rows {
     fn try_from(rows: Unchecked) -> Result<Self, GpError> {
         Self::new(rows.states, rows.inputs, rows.x, rows.u, rows.y)
     }
+}
+
+/// Checks the values of a table whose first row is row `first_row` of the data.
+pub(crate) fn check_finite(
+    name: &'static str,
+    width: usize,
+    first_row: usize,
+    values: &[f64],
+) -> Result<(), GpError> {
+    let mut checked = check::table(name, values, width.max(1));
+    if let Err(ArgumentError::Entry { row, .. }) = &mut checked {
+        *row += first_row;
+    }
+    Ok(checked.map(drop)?)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::Rows;
+use crate::rows::Rows;
 
 /// Up to `count` well-separated points, as indices in rising order. The choice doesn't depend on units.
 ///

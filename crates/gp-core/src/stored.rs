@@ -6,7 +6,10 @@ use kernels::ControlAffineKernel;
 use numerics::{Constant, StateFunction};
 use serde::{Deserialize, Serialize};
 
-use crate::{GpError, Posterior, Prior, Rows, Trend};
+use crate::error::GpError;
+use crate::posterior::Posterior;
+use crate::prior::{Prior, Trend};
+use crate::rows::Rows;
 
 /// The version of [`StoredPosterior`] that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
@@ -64,7 +67,7 @@ impl StoredPosterior {
         parse: impl Fn(&str, usize) -> Result<Arc<dyn StateFunction>, E>,
     ) -> Result<Posterior, GpError> {
         if self.format_version != FORMAT_VERSION {
-            return Err(GpError::Version(self.format_version));
+            return Err(GpError::Version { found: self.format_version, known: FORMAT_VERSION });
         }
         let means =
             self.means.iter().enumerate().map(|(component, text)| match text.parse::<f64>() {

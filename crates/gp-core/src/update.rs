@@ -1,9 +1,11 @@
 //! Adding and removing rows without factorising again.
 
-use crate::error::check_index;
-use crate::factor::{Factor, working_noise};
-use crate::posterior::Conditioning;
-use crate::{GpError, MAX_DENSE_ROWS, Posterior, Rows, Solver};
+use numerics::check;
+
+use crate::error::GpError;
+use crate::factor::{Factor, MAX_DENSE_ROWS, Solver, working_noise};
+use crate::posterior::{Conditioning, Posterior};
+use crate::rows::Rows;
 
 impl Posterior {
     /// Conditions on one more row, in O(N²) with the dense factor and O(rank²) at reduced rank.
@@ -46,7 +48,7 @@ impl Posterior {
     /// Forgets one row, at the cost of [`add`](Self::add). Later rows move up.
     pub fn remove(&mut self, row: usize) -> Result<(), GpError> {
         let data = &mut self.data;
-        check_index("row", row, data.rows.len())?;
+        check::index("row", row, data.rows.len())?;
         let trace = data.trace - data.prior.variance_at(data.rows.input(row));
         // Taking away most of the trace would leave little but its rounding.
         let updated = (trace > 1e-6 * data.trace

@@ -2,7 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use crate::MAX_STATES;
+/// The most states that a kernel takes.
+pub const MAX_STATES: usize = 16;
 
 /// A periodic state takes two coordinates.
 pub(crate) const MAX_COORDINATES: usize = 2 * MAX_STATES;
@@ -10,17 +11,19 @@ pub(crate) const MAX_COORDINATES: usize = 2 * MAX_STATES;
 /// The points that a kernel is evaluated against. Make them with [`Kernel::centres`](crate::Kernel::centres).
 ///
 /// They keep the user's units, so they serve every kernel with the same periods, and points far
-/// from the origin lose no precision.
+/// from the origin lose no precision. Once a point of the wrong length has been given, every kernel
+/// gives NaN against them, until they are cleared or replaced.
 #[derive(Clone, Debug)]
 pub struct Centres {
     periods: Vec<Option<f64>>,
     columns: Vec<Vec<f64>>,
+    ragged: bool,
 }
 
 impl Centres {
     pub(crate) fn new(periods: &[Option<f64>]) -> Self {
         let coordinates = periods.len() + periods.iter().flatten().count();
-        Self { periods: periods.to_vec(), columns: vec![Vec::new(); coordinates] }
+        Self { periods: periods.to_vec(), columns: vec![Vec::new(); coordinates], ragged: false }
     }
 
     /// The number of points.
@@ -35,6 +38,7 @@ impl Centres {
 
     /// Appends a point.
     pub fn push(&mut self, x: &[f64]) {
+        self.ragged |= x.len() != self.periods.len();
         for (column, value) in self.columns.iter_mut().zip(embed(&self.periods, x)) {
             column.push(value);
         }
@@ -44,6 +48,7 @@ impl Centres {
     pub fn replace(&mut self, points: &[f64]) {
         self.clear();
         let rows = points.chunks_exact(self.periods.len());
+        self.ragged = !rows.remainder().is_empty();
         if self.columns.len() > self.periods.len() {
             rows.for_each(|point| self.push(point));
         } else {
@@ -53,10 +58,13 @@ impl Centres {
         }
     }
 
-    /// Makes room for `total` points in all.
+    /// Makes room for `total` points in all, if the memory can be had.
     pub fn reserve(&mut self, total: usize) {
         let more = total.saturating_sub(self.len());
-        self.columns.iter_mut().for_each(|column| column.reserve_exact(more));
+        for column in &mut self.columns {
+            // The room is only a hint, and a later push asks for what it needs.
+            let _ = column.try_reserve_exact(more);
+        }
     }
 
     /// Removes a point, if there is one at `index`, and keeps the order of the rest.
@@ -71,6 +79,12 @@ impl Centres {
     /// Removes every point, and keeps the memory.
     pub fn clear(&mut self) {
         self.columns.iter_mut().for_each(Vec::clear);
+        self.ragged = false;
+    }
+
+    #[inline]
+    pub(crate) fn is_intact_with(&self, periods: &[Option<f64>]) -> bool {
+        !self.ragged && self.periods == periods
     }
 
     pub(crate) fn columns(&self) -> &[Vec<f64>] {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Kernel, KernelError};
+use crate::error::KernelError;
+use crate::kernel::Kernel;
 
 /// k((x, u), (x′, u′)) = k<sub>f</sub>(x, x′) + Σⱼ uⱼ k<sub>gⱼ</sub>(x, x′) uⱼ′.
 ///
@@ -48,8 +49,11 @@ impl ControlAffineKernel {
         self.g().len()
     }
 
-    /// k((x, u), (x′, u′)), by the scalar formula.
+    /// The covariance k((x, u), (x′, u′)), or NaN if a slice has the wrong length.
     pub fn value(&self, (x, u): (&[f64], &[f64]), (other_x, other_u): (&[f64], &[f64])) -> f64 {
+        if u.len() != self.inputs() || other_u.len() != self.inputs() {
+            return f64::NAN;
+        }
         let inputs = self.g().iter().zip(u).zip(other_u);
         self.f().value(x, other_x)
             + inputs.map(|((g, u), v)| u * v * g.value(x, other_x)).sum::<f64>()

@@ -1,9 +1,10 @@
 //! Why a kernel can't be built.
 
-use crate::MAX_STATES;
+use crate::centres::MAX_STATES;
 
 /// A kernel's parameters are invalid.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum KernelError {
     /// The deviation is negative, too large to square, or not a number.
     #[error("a kernel's deviation must be between 0 and 1e100, not {0}")]

@@ -4,19 +4,18 @@ use std::f64::consts::{PI, TAU};
 
 use serde::{Deserialize, Serialize};
 
-use crate::centres::{Centres, MAX_COORDINATES, embed};
+use crate::centres::{Centres, MAX_COORDINATES, MAX_STATES, embed};
+use crate::error::KernelError;
+use crate::profile::Profile;
 use crate::simd::{self, Query};
-use crate::{KernelError, Profile};
-
-/// The most states that a kernel takes.
-pub const MAX_STATES: usize = 16;
 
 /// k(x, x′) = s² κ(ρ), with ρ² = Σᵢ (dᵢ/lᵢ)².
 ///
 /// s is the deviation, κ the [`Profile`] and lᵢ the length scale of state i. The distance dᵢ is
 /// xᵢ − xᵢ′, or the chord (P/π) sin(π(xᵢ − xᵢ′)/P) for a state with period P.
 ///
-/// Methods expect one entry per state in a point, and one per centre in a row or in weights.
+/// A point has one entry per state. These methods run in inner loops, so they return no errors: a
+/// slice of the wrong length, an index past the end or [`Centres`] that don't fit give NaN.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Parameters", into = "Parameters")]
 pub struct Kernel {
@@ -58,12 +57,12 @@ impl Kernel {
         self.profile
     }
 
-    /// The deviation s.
+    /// The standard deviation s of the function's value at any point, before data is seen.
     pub fn sd(&self) -> f64 {
         self.sd
     }
 
-    /// k(x, x) = s².
+    /// The prior variance at any point, k(x, x) = s².
     pub fn variance(&self) -> f64 {
         self.sd * self.sd
     }
@@ -83,8 +82,11 @@ impl Kernel {
         self.lengthscales.len()
     }
 
-    /// k(a, b), by the scalar formula.
+    /// The covariance k(a, b) of the function's values at two points.
     pub fn value(&self, a: &[f64], b: &[f64]) -> f64 {
+        if a.len() != self.states() || b.len() != self.states() {
+            return f64::NAN;
+        }
         let axes = self.lengthscales.iter().zip(&self.periods);
         let squared = a.iter().zip(b).zip(axes).map(|((a, b), (scale, period))| {
             let distance =
@@ -101,22 +103,36 @@ impl Kernel {
         centres
     }
 
-    /// Writes k(x, cⱼ) for the first `out.len()` centres.
+    /// Whether `centres` holds whole points, with this kernel's states and periods.
+    #[inline]
+    pub fn accepts(&self, centres: &Centres) -> bool {
+        centres.is_intact_with(&self.periods)
+    }
+
+    /// Writes k(x, cⱼ) to `out[j]`, for the first `out.len()` centres cⱼ.
     pub fn row(&self, centres: &Centres, x: &[f64], out: &mut [f64]) {
         self.row_from(centres, 0, x, out);
     }
 
     /// Writes k(x, cⱼ) to `out[j]` from centre `first` on, and leaves the earlier entries alone.
     pub fn row_from(&self, centres: &Centres, first: usize, x: &[f64], out: &mut [f64]) {
-        self.query(centres, x, |query| simd::row(query, first, out));
+        let first = first.min(out.len());
+        let end = if self.fits(centres, x) { centres.len().clamp(first, out.len()) } else { first };
+        out[end..].fill(f64::NAN);
+        if first < end {
+            self.query(centres, x, |query| simd::row(query, first, &mut out[..end]));
+        }
     }
 
-    /// Σⱼ wⱼ k(x, cⱼ).
+    /// Σⱼ wⱼ k(x, cⱼ), with one weight wⱼ per centre cⱼ. A posterior mean has this form.
     pub fn weighted_sum(&self, centres: &Centres, x: &[f64], weights: &[f64]) -> f64 {
+        if !self.fits(centres, x) || weights.len() != centres.len() {
+            return f64::NAN;
+        }
         self.query(centres, x, |query| simd::weighted_sum(query, weights))
     }
 
-    /// Writes the gradient of Σⱼ wⱼ k(x, cⱼ) with respect to x.
+    /// Writes the gradient of Σⱼ wⱼ k(x, cⱼ) with respect to x, one entry per state.
     pub fn weighted_gradient(
         &self,
         centres: &Centres,
@@ -124,6 +140,9 @@ impl Kernel {
         weights: &[f64],
         out: &mut [f64],
     ) {
+        if !self.fits(centres, x) || weights.len() != centres.len() || out.len() != self.states() {
+            return out.fill(f64::NAN);
+        }
         let (point, mut along) = (embed(&self.periods, x), [0.0; MAX_COORDINATES]);
         self.query(centres, x, |query| simd::moments::<1>(query, weights, &mut along));
         let mut next = 0;
@@ -140,6 +159,7 @@ impl Kernel {
     }
 
     /// Adds the derivatives of Σⱼ wⱼ k(x, cⱼ) with respect to log s, then each log lᵢ, to `out`.
+    /// The sum runs over the first `weights.len()` centres.
     pub fn add_parameter_gradient(
         &self,
         centres: &Centres,
@@ -147,20 +167,29 @@ impl Kernel {
         weights: &[f64],
         out: &mut [f64],
     ) {
+        let parameters = self.states() + 1;
+        if !self.fits(centres, x) || weights.len() > centres.len() || out.len() != parameters {
+            return out.fill(f64::NAN);
+        }
         let mut along = [0.0; MAX_COORDINATES];
         let sum = self.query(centres, x, |query| simd::moments::<2>(query, weights, &mut along));
-        let Some((for_sd, for_scales)) = out.split_first_mut() else { return };
-        *for_sd += 2.0 * sum;
+        out[0] += 2.0 * sum;
         let mut along = along.iter();
-        for (out, period) in for_scales.iter_mut().zip(&self.periods) {
+        for (out, period) in out[1..].iter_mut().zip(&self.periods) {
             *out += along.by_ref().take(1 + usize::from(period.is_some())).sum::<f64>();
         }
+    }
+
+    /// The vectorised exponential would turn a NaN in `x` into zero.
+    #[inline]
+    fn fits(&self, centres: &Centres, x: &[f64]) -> bool {
+        x.len() == self.states() && self.accepts(centres) && !x.iter().any(|value| value.is_nan())
     }
 
     #[inline]
     fn query<R>(&self, centres: &Centres, x: &[f64], work: impl FnOnce(&Query) -> R) -> R {
         let embedded;
-        let point = if x.len() == self.states() && x.len() == self.inverse_scales.len() {
+        let point = if x.len() == self.inverse_scales.len() {
             x
         } else {
             embedded = embed(&self.periods, x);

@@ -8,8 +8,8 @@ mod profile;
 mod regularity;
 mod simd;
 
-pub use centres::Centres;
+pub use centres::{Centres, MAX_STATES};
 pub use control_affine::ControlAffineKernel;
 pub use error::KernelError;
-pub use kernel::{Kernel, MAX_STATES};
+pub use kernel::Kernel;
 pub use profile::Profile;

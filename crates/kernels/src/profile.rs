@@ -23,10 +23,10 @@ pub enum Profile {
 }
 
 impl Profile {
-    /// κ(ρ).
+    /// The correlation κ(ρ), which falls from 1 at ρ = 0 towards 0.
     pub fn correlation(self, rho: f64) -> f64 {
         // Every profile is zero long before this, and the cap keeps ∞ · 0 away.
-        let rho = rho.min(1e6);
+        let rho = rho.abs().clamp(0.0, 1e6);
         match self {
             Self::SquaredExponential => (-0.5 * rho * rho).exp(),
             Self::Matern32 => (1.0 + SQRT_3 * rho) * (-SQRT_3 * rho).exp(),

@@ -6,7 +6,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::Kernel;
+use crate::kernel::Kernel;
 
 impl Kernel {
     /// The Lipschitz constant of k(·, x′) in the Euclidean norm: s² max|κ′| / min l.
@@ -23,7 +23,7 @@ impl Kernel {
 
     /// The deviation of a draw's derivative along `state`: s √(−κ″(0)) / l.
     pub fn slope_sd(&self, state: usize) -> f64 {
-        self.sd() * self.profile().slope_sd() / self.lengthscales()[state]
+        self.sd() * self.profile().slope_sd() / self.lengthscale(state)
     }
 
     /// A bound on the deviation of a draw's error under linear interpolation along `state`, between
@@ -33,23 +33,30 @@ impl Kernel {
     /// and 2.64 s ρ<sup>1.5</sup> for Matérn 3/2, plus a term for the circle's curvature if the
     /// state is periodic. For multilinear interpolation, add the bounds of the states.
     pub fn interpolation_sd(&self, state: usize, spacing: f64) -> f64 {
-        let half = 0.5 * spacing;
+        let half = 0.5 * spacing.abs();
         let straight =
-            self.sd() * self.profile().taylor_remainder_sd(half / self.lengthscales()[state]);
+            self.sd() * self.profile().taylor_remainder_sd(half / self.lengthscale(state));
         straight + self.slope_sd(state) * self.curvature(state) * 0.5 * half * half
     }
 
     /// A bound on the deviation of ∂h(x) − ∂h(x′) along `state`, for a draw h and |xᵢ − xᵢ′| ≤ `offsets[i]`.
     pub fn slope_change_sd(&self, state: usize, offsets: &[f64]) -> f64 {
+        if state >= self.states() || offsets.len() != self.states() {
+            return f64::NAN;
+        }
         let squared: f64 =
             offsets.iter().zip(self.lengthscales()).map(|(d, l)| (d / l).powi(2)).sum();
         let straight =
-            self.sd() * self.profile().slope_change_sd(squared.sqrt()) / self.lengthscales()[state];
-        straight + self.slope_sd(state) * self.curvature(state) * offsets[state]
+            self.sd() * self.profile().slope_change_sd(squared.sqrt()) / self.lengthscale(state);
+        straight + self.slope_sd(state) * self.curvature(state) * offsets[state].abs()
+    }
+
+    fn lengthscale(&self, state: usize) -> f64 {
+        self.lengthscales().get(state).copied().unwrap_or(f64::NAN)
     }
 
     fn curvature(&self, state: usize) -> f64 {
-        self.periods()[state].map_or(0.0, |period| TAU / period)
+        self.periods().get(state).copied().flatten().map_or(0.0, |period| TAU / period)
     }
 
     fn shortest_lengthscale(&self) -> f64 {

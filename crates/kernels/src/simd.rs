@@ -7,9 +7,8 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use pulp::{Arch, Simd, WithSimd, bytemuck};
 
-use crate::Profile;
 use crate::centres::MAX_COORDINATES;
-use crate::profile::{SQRT_3, SQRT_5};
+use crate::profile::{Profile, SQRT_3, SQRT_5};
 
 /// Vectors handled side by side, to hide the latency of the exponential's polynomial.
 const BLOCK: usize = 4;

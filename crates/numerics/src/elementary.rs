@@ -2,8 +2,7 @@
 
 use std::f64::consts::FRAC_1_PI;
 
-use crate::Interval;
-use crate::interval::times;
+use crate::interval::{Interval, times};
 
 /// The relative error allowed to the platform's maths library: 8 to 16 units in the last place.
 const LIBRARY_ERROR: f64 = 8.0 * f64::EPSILON;

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use crate::Interval;
+use crate::interval::Interval;
 
 /// A scalar function of the state, such as a prior mean.
 ///

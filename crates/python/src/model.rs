@@ -170,7 +170,8 @@ impl Model {
                     }
                 }
             } else {
-                let all = fit.posteriors().iter().map(|posterior| posterior.predict(values));
+                let all =
+                    fit.posteriors().iter().map(|posterior| posterior.predict_refined(values));
                 let all = all.collect::<Result<Vec<_>, _>>()?;
                 (0..all[0].len())
                     .for_each(|point| all.iter().for_each(|chain| fields.push(chain.at(point))));

@@ -30,7 +30,7 @@ impl Fit {
             let rows = posterior.rows().len();
             let work = (rows as f64).powi(2) * count.max(rows as f64 / 3.0);
             if posterior.rank().is_none() || rows > MAX_DENSE_ROWS || work > DENSE_WORK {
-                return posterior.predict(points);
+                return posterior.predict_refined(points);
             }
             let (prior, rows) = (posterior.prior().clone(), posterior.rows().clone());
             Posterior::with_solver(prior, rows, Solver::Dense)?.predict(points)

@@ -7,12 +7,14 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 use gp_core::{Posterior, Prediction};
+use numerics::dot;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use crate::{BandError, tails};
+use crate::error::BandError;
+use crate::tails;
 
 /// The multiply-adds that one calibration may take: a few tenths of a second.
 const WORK: f64 = 8e9;
@@ -24,8 +26,20 @@ const LEFTOVER: f64 = 0.004;
 const SINGLE_PRECISION: f64 = 1.0 + 1e-3;
 /// Samples per task. Each batch has its own random stream.
 const BATCH: usize = 96;
+/// The samples that should pass the quantile, so that its confidence bound is close to it.
+const EXCEEDANCES: f64 = 40.0;
+/// Fewer samples would save little time, and widen the band.
+const FEWEST_SAMPLES: f64 = 2000.0;
+/// A thorough calibration draws up to this many times the fewest samples, within this share of the work.
+const THOROUGH_FACTOR: f64 = 5.0;
+const THOROUGH_SHARE: f64 = 0.4;
+/// Below the first rank too much is left over to beat the union bound. Above the second little is gained.
+const LEAST_USEFUL_RANK: usize = 40;
+const MOST_USEFUL_RANK: f64 = 400.0;
 
-/// Where and how a band is calibrated. Nothing else in it may depend on the seed.
+/// Where and how [`LatticeBand::calibrated`](crate::LatticeBand::calibrated) samples the posterior.
+///
+/// The nodes and allowances must be chosen without looking at the samples of this seed.
 #[derive(Clone, Copy, Debug)]
 pub struct Draws<'a> {
     /// The nodes, row by row.
@@ -56,11 +70,12 @@ impl Calibration {
     ) -> Result<Option<f64>, BandError> {
         let components = posterior.prior().components();
         let height = (draws.allowances.len() * components) as f64;
-        let fewest = (40.0 / self.risk).max(2000.0);
+        let fewest = (EXCEEDANCES / self.risk).max(FEWEST_SAMPLES);
         let size = posterior.rank().unwrap_or(posterior.rows().len()) as f64;
         // A column of the factor is matrix–vector work, which runs several times slower.
-        let max_rank = (WORK / (height * (fewest + 10.0 * size + 1000.0))).min(400.0) as usize;
-        if height == 0.0 || max_rank < 40 || height * size > MEMORY {
+        let max_rank =
+            (WORK / (height * (fewest + 10.0 * size + 1000.0))).min(MOST_USEFUL_RANK) as usize;
+        if height == 0.0 || max_rank < LEAST_USEFUL_RANK || height * size > MEMORY {
             return Ok(None);
         }
         let (factor, leftover) = whitened_factor(posterior, draws.nodes, max_rank)?;
@@ -75,7 +90,7 @@ impl Calibration {
             .map(|(value, allowance)| (value / allowance) as f32)
             .collect();
         let samples = if draws.thorough {
-            (0.4 * WORK / factor.len() as f64).clamp(fewest, 5.0 * fewest)
+            (THOROUGH_SHARE * WORK / factor.len() as f64).clamp(fewest, THOROUGH_FACTOR * fewest)
         } else {
             fewest
         };
@@ -160,11 +175,8 @@ fn whitened_factor(
     max_rank: usize,
 ) -> Result<(Vec<f64>, f64), BandError> {
     let components = posterior.prior().components();
-    let whiteners: Vec<f64> = posterior
-        .predict_as_is(nodes)?
-        .iter()
-        .flat_map(|prediction| whitener(&prediction))
-        .collect();
+    let whiteners: Vec<f64> =
+        posterior.predict(nodes)?.iter().flat_map(|prediction| whitener(&prediction)).collect();
     let directions: Vec<&[f64]> = whiteners.chunks_exact(components).collect();
     let height = directions.len();
     let mut left: Vec<f64> = directions
@@ -182,11 +194,7 @@ fn whitened_factor(
         }
         joint.covariances(pivot / components, directions[pivot], &mut raw)?;
         let at_node = |row: usize| &raw[row / components * components..][..components];
-        factor.extend(
-            (0..height).map(|row| {
-                directions[row].iter().zip(at_node(row)).map(|(w, c)| w * c).sum::<f64>()
-            }),
-        );
+        factor.extend((0..height).map(|row| dot(directions[row], at_node(row))));
         let (earlier, new) = factor.split_at_mut(rank * height);
         let earlier = MatRef::from_column_major_slice(earlier, height, rank);
         let at_pivot = earlier.row(pivot).transpose().to_owned();

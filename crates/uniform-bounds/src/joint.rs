@@ -1,12 +1,22 @@
 //! The band on f + g·u over a box, by the union bound.
 
 use gp_core::{Posterior, Prediction, Shape};
-use numerics::Interval;
+use numerics::{Interval, absolute_dot, check};
 
-use crate::error::check_delta;
+use crate::error::BandError;
+use crate::tails;
 use crate::widening::widening;
-use crate::{BandError, tails};
 
+/// How δ is spent: on the grid's nodes, and on the steps from them to every other point.
+const ON_NODES: f64 = 0.9;
+const ON_STEPS: f64 = 0.1;
+/// The grids that are tried reach 2⁻ᵏ of the shortest length scale from a node, for these k.
+const HALVINGS: std::ops::Range<i32> = 4..40;
+/// The posterior deviation, over the prior's, below which rounding rules and a finer grid gains nothing.
+const FINEST_SD: f64 = 1e-7;
+
+/// A bound on the error in f + g·u that holds on a whole box of states.
+///
 /// With probability 1 − δ under the posterior, for every x in a box and every u,
 ///
 /// > |Δ<sub>f</sub>(x) + Σⱼ Δ<sub>gⱼ</sub>(x) uⱼ| ≤ √β σ(x, u) + slack<sub>f</sub> + Σⱼ |uⱼ|
@@ -26,9 +36,9 @@ pub struct JointBand {
 }
 
 impl JointBand {
-    /// The band over `domain`, which has one interval per state. The grid is chosen automatically.
+    /// The band over `domain`, which has one interval per state, that fails with probability `delta`.
     pub fn new(posterior: &Posterior, domain: &[Interval], delta: f64) -> Result<Self, BandError> {
-        check_delta(delta)?;
+        check::risk("delta", delta)?;
         let (prior, rows) = (posterior.prior(), posterior.rows());
         if domain.len() != prior.states() || !domain.iter().all(|side| side.width().is_finite()) {
             return Err(BandError::Domain(prior.states()));
@@ -47,8 +57,9 @@ impl JointBand {
                 .zip(domain)
                 .map(|(reach, side)| (0.5 * side.width() / reach).ceil().max(1.0).ln());
             let log_odds = per_axis.sum::<f64>() + jumps as f64 * 3f64.ln() - delta.ln();
-            let root_beta = tails::chi(kernels.len(), log_odds - 0.9f64.ln());
-            let chain = tails::chain(domain.len(), log_odds + (kernels.len() as f64 / 0.1).ln());
+            let root_beta = tails::chi(kernels.len(), log_odds - ON_NODES.ln());
+            let chain =
+                tails::chain(domain.len(), log_odds + (kernels.len() as f64 / ON_STEPS).ln());
             let step_sds = kernels.iter().map(|k| {
                 reaches.clone().enumerate().map(|(i, reach)| k.slope_sd(i) * reach).sum::<f64>()
             });
@@ -62,40 +73,50 @@ impl JointBand {
         let inputs: Vec<f64> = (0..rows.inputs())
             .map(|j| rows.iter().map(|(_, u, _)| u[j].abs()).sum::<f64>() / count)
             .collect();
-        let best_sd = (prior.noise_sd() / count.sqrt()).max(1e-7 * kernels[0].sd());
+        let best_sd = (prior.noise_sd() / count.sqrt()).max(FINEST_SD * kernels[0].sd());
         let width = |band: &Self| band.multiplier * best_sd + weighted(&band.slack, &inputs);
-        let candidates = (4..40).map(|halvings| with_reach(0.5f64.powi(halvings)));
+        let candidates = HALVINGS.map(|halvings| with_reach(0.5f64.powi(halvings)));
         candidates
             .min_by(|a, b| width(a).total_cmp(&width(b)))
             .ok_or(BandError::Domain(prior.states()))
     }
 
-    /// √β.
+    /// √β, which multiplies the posterior deviation. It includes the [`widening`](crate::widening()).
     pub fn multiplier(&self) -> f64 {
         self.multiplier
     }
 
-    /// The slack of f, then of each gⱼ.
+    /// What is added for the error between the grid's nodes: the slack of f, then of each gⱼ.
     pub fn slack(&self) -> &[f64] {
         &self.slack
     }
 
-    /// The bound on the error in f + Σⱼ gⱼ uⱼ at a point of the domain.
+    /// The bound on the error in f + Σⱼ gⱼ uⱼ, given the prediction at a point of the domain.
+    ///
+    /// It is NaN if `prediction` or `u` doesn't match the posterior's inputs.
     pub fn half_width(&self, prediction: &Prediction, u: &[f64]) -> f64 {
+        if prediction.components() != self.slack.len() {
+            return f64::NAN;
+        }
         self.multiplier * prediction.sd_at(u)
             + weighted(&self.slack, u)
-            + weighted(prediction.mean_errors(), u)
+            + prediction.mean_error_at(u)
     }
 
     /// The bound on the error in one component alone: 0 for f, j for gⱼ. It holds on the same event.
+    ///
+    /// It is NaN if there is no such component, or `prediction` doesn't match the posterior's inputs.
     pub fn component_half_width(&self, prediction: &Prediction, component: usize) -> f64 {
+        if prediction.components() != self.slack.len() || component >= self.slack.len() {
+            return f64::NAN;
+        }
         self.multiplier * prediction.sd(component)
             + self.slack[component]
-            + prediction.mean_errors()[component]
+            + prediction.mean_error(component)
     }
 }
 
 /// sizes₀ + Σⱼ |uⱼ| sizesⱼ.
-pub(crate) fn weighted(sizes: &[f64], u: &[f64]) -> f64 {
-    sizes[0] + sizes[1..].iter().zip(u).map(|(size, u)| size * u.abs()).sum::<f64>()
+fn weighted(sizes: &[f64], u: &[f64]) -> f64 {
+    sizes[0] + absolute_dot(u, &sizes[1..])
 }

@@ -1,11 +1,13 @@
 //! The band on chosen cells of a lattice, whose slack is of second order in the spacing.
 
-use gp_core::{GpError, Posterior};
+use gp_core::Posterior;
+use numerics::check;
 
 use crate::calibration::{Calibration, Draws};
-use crate::error::check_delta;
+use crate::error::BandError;
+use crate::rkhs::RkhsBand;
+use crate::tails;
 use crate::widening::widening;
-use crate::{BandError, RkhsBand, tails};
 
 /// How δ is spent. The split is the same with and without calibration, so either may be used.
 const ON_NODES: f64 = 0.93;
@@ -16,7 +18,9 @@ const ON_INTERPOLATION: f64 = 0.02;
 /// Counted, never visited: the points along each side of a cell at which interpolation is bounded directly.
 const SUBDIVISIONS: f64 = 3e4;
 
-/// A band on boxes whose corners are *nodes*. With probability 1 − δ, for every u:
+/// A bound on the error in f + g·u that holds only on chosen boxes of states, and so can be narrower.
+///
+/// The boxes' corners are the *nodes*. With probability 1 − δ, for every u:
 ///
 /// - at every node, |Δ<sub>f</sub> + Σⱼ Δ<sub>gⱼ</sub> uⱼ| ≤ b σ(x, u) + e<sub>f</sub> + Σⱼ |uⱼ|
 ///   e<sub>gⱼ</sub>, where b is the [`multiplier`](Self::multiplier) and e the prediction's
@@ -24,7 +28,7 @@ const SUBDIVISIONS: f64 = 3e4;
 /// - in every box, each component of Δ is within its [`slack`](Self::slack) of the multilinear
 ///   interpolation between the corners.
 ///
-/// Δ is the truth less the mean that [`Posterior::predict_as_is`] gives. The boxes may depend on the
+/// Δ is the truth less the mean that [`Posterior::predict`] gives. The boxes may depend on the
 /// data. There may be no more boxes than nodes, and none may straddle the jump of a trend.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LatticeBand {
@@ -36,7 +40,7 @@ pub struct LatticeBand {
 impl LatticeBand {
     /// The band for any set of up to `nodes` nodes: b² is the χ² quantile at δ over their number.
     pub fn union(posterior: &Posterior, nodes: usize, delta: f64) -> Result<Self, BandError> {
-        check_delta(delta)?;
+        check::risk("delta", delta)?;
         let (prior, error) = (posterior.prior(), posterior.error_bound());
         let log_odds = (nodes.max(1) as f64 / delta).ln();
         // Half of this share goes to the subdivision's points, and half to the chain from them to all others.
@@ -63,20 +67,12 @@ impl LatticeBand {
         draws: &Draws,
         delta: f64,
     ) -> Result<Option<Self>, BandError> {
-        let nodes = draws.nodes.len() / posterior.prior().states();
+        let nodes = check::table("nodes", draws.nodes, posterior.prior().states())?;
         let union = Self::union(posterior, nodes, delta)?;
-        if draws.allowances.len() != nodes {
-            return Err(GpError::Length {
-                what: "allowances",
-                expected: nodes,
-                found: draws.allowances.len(),
-            }
-            .into());
-        }
-        if let Some(&value) =
-            draws.allowances.iter().find(|allowance| !(1.0..f64::INFINITY).contains(*allowance))
-        {
-            return Err(BandError::Value { name: "allowance", value });
+        check::count("allowances", nodes, draws.allowances.len())?;
+        for &allowance in draws.allowances {
+            let usable = (1.0..f64::INFINITY).contains(&allowance);
+            check::require(usable, "allowance", allowance, "finite and at least 1")?;
         }
         let calibration = Calibration {
             risk: ON_NODES * delta,
@@ -112,15 +108,21 @@ impl LatticeBand {
     }
 
     /// For f and each gⱼ, the bound on the interpolation error in a box with sides `spacing`.
+    ///
+    /// The bounds are NaN unless there is one side per state.
     pub fn slack(&self, posterior: &Posterior, spacing: &[f64]) -> Vec<f64> {
         let kernels = posterior.prior().kernel().components().iter();
         let slacks = kernels.map(|kernel| {
             // The error's increments are those of Δ and of its interpolant, each over half a subdivision.
             let along = |(state, &side): (usize, &f64)| {
                 self.per_interpolation_sd * kernel.interpolation_sd(state, side)
-                    + self.per_increment_sd * kernel.slope_sd(state) * side
+                    + self.per_increment_sd * kernel.slope_sd(state) * side.abs()
             };
-            spacing.iter().take(kernel.states()).enumerate().map(along).sum()
+            if spacing.len() == kernel.states() {
+                spacing.iter().enumerate().map(along).sum()
+            } else {
+                f64::NAN
+            }
         });
         slacks.collect()
     }

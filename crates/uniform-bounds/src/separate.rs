@@ -1,20 +1,20 @@
 //! Lemma 1 of the paper: a band on f and another on g.
 
 use gp_core::{GpError, Posterior, Prediction};
+use numerics::check;
 use rayon::prelude::*;
 
-use crate::BandError;
-use crate::error::{check_delta, check_size};
+use crate::error::BandError;
 use crate::widening::widening;
 
 /// The Lipschitz constants that [`SeparateBands`] needs for one component.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lipschitz {
-    /// Of the true function.
+    /// The steepest slope of the true function.
     pub truth: f64,
-    /// Of its posterior mean.
+    /// The steepest slope of its posterior mean.
     pub mean: f64,
-    /// Of its posterior variance.
+    /// The steepest slope of its posterior variance.
     pub variance: f64,
 }
 
@@ -28,7 +28,9 @@ impl Lipschitz {
         truth: &[f64],
     ) -> Result<Vec<Self>, BandError> {
         let states = posterior.prior().states();
-        check_count(posterior, truth.len())?;
+        check::count("Lipschitz constants", posterior.prior().components(), truth.len())?;
+        let count = check::table("points", points, states)?;
+        check::require(count > 0, "the number of points", 0.0, "at least 1")?;
         let gradients = points
             .par_chunks(states)
             .map(|x| Ok([posterior.mean_gradients(x)?, posterior.variance_gradients(x)?]));
@@ -47,21 +49,15 @@ impl Lipschitz {
     }
 }
 
-fn check_count(posterior: &Posterior, found: usize) -> Result<(), GpError> {
-    let expected = posterior.prior().components();
-    if found == expected {
-        Ok(())
-    } else {
-        Err(GpError::Length { what: "Lipschitz constants", expected, found })
-    }
-}
-
+/// The published bands on f and on each gⱼ, taken one at a time. [`JointBand`](crate::JointBand) is narrower.
+///
 /// For each component h, with probability 1 − δ, |h(x) − μ<sub>h</sub>(x)| ≤ √β σ<sub>h</sub>(x) +
 /// γ<sub>h</sub> on a set of diameter r₀:
 ///
 /// > β = 2d log(1 + r₀/τ) − 2 log δ, and γ<sub>h</sub> = (L<sub>μ</sub> + L<sub>h</sub>) τ + √(β
 /// > L<sub>σ²</sub> τ).
 ///
+/// Here d is the number of states, and τ the spacing of the grid in the proof.
 /// Source: Lederer, Capone, Umlauft and Hirche (2020), Lemma 1, equations (10) to (18).
 #[derive(Clone, Debug, PartialEq)]
 pub struct SeparateBands {
@@ -79,16 +75,14 @@ impl SeparateBands {
         delta: f64,
         constants: &[Lipschitz],
     ) -> Result<Self, BandError> {
-        check_delta(delta)?;
-        check_size("diameter", diameter)?;
-        check_count(posterior, constants.len())?;
-        if !(tau > 0.0 && tau.is_finite()) {
-            return Err(BandError::Value { name: "grid constant", value: tau });
-        }
+        check::risk("delta", delta)?;
+        check::size("diameter", diameter)?;
+        check::count("Lipschitz constants", posterior.prior().components(), constants.len())?;
+        check::require(tau > 0.0 && tau.is_finite(), "grid constant", tau, "finite and above 0")?;
         constants
             .iter()
             .flat_map(|l| [l.truth, l.mean, l.variance])
-            .try_for_each(|l| check_size("Lipschitz constant", l))?;
+            .try_for_each(|l| check::size("Lipschitz constant", l))?;
         let beta =
             2.0 * posterior.prior().states() as f64 * (diameter / tau).ln_1p() - 2.0 * delta.ln();
         let beta = beta * widening(posterior).powi(2);
@@ -96,18 +90,23 @@ impl SeparateBands {
         Ok(Self { beta, gammas: constants.iter().map(gamma).collect() })
     }
 
-    /// β.
+    /// β, whose root multiplies the posterior deviation. The root includes the [`widening`](crate::widening()).
     pub fn beta(&self) -> f64 {
         self.beta
     }
 
-    /// γ of f, then of each gⱼ.
+    /// What is added for the error between the grid's nodes: γ of f, then of each gⱼ.
     pub fn gammas(&self) -> &[f64] {
         &self.gammas
     }
 
-    /// √β σ + γ for one component: 0 for f, j for gⱼ.
+    /// The bound √β σ + γ on the error in one component: 0 for f, j for gⱼ.
+    ///
+    /// It is NaN if there is no such component, or `prediction` doesn't match the posterior's inputs.
     pub fn half_width(&self, prediction: &Prediction, component: usize) -> f64 {
+        if prediction.components() != self.gammas.len() || component >= self.gammas.len() {
+            return f64::NAN;
+        }
         self.beta.sqrt() * prediction.sd(component) + self.gammas[component]
     }
 }

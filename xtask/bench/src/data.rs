@@ -122,7 +122,7 @@ pub fn cube_drift(x: &[f64]) -> f64 {
 }
 
 pub fn fit_plain(rows: &Rows) -> Result<Posterior> {
-    Ok(fit(rows.clone(), &FitOptions { plain: true, ..FitOptions::default() }, &unobserved)?)
+    Ok(fit(rows.clone(), &FitOptions::plain(), &unobserved)?)
 }
 
 pub fn fit_default(rows: &Rows) -> Result<Posterior> {

@@ -69,7 +69,7 @@ impl Bench {
         let dither = Multisine::new(0.4 * self.input_limit, 3.0..12.0, !seed);
         let recorder = Recorder::new(4000, self.task.duration / 200.0);
         let log = self.record(Recorder { seed, ..recorder }, |t| wander.at(t), |t| dither.at(t))?;
-        let options = FitOptions { restarts: 2, ..FitOptions::default() };
+        let options = FitOptions::default().with_restarts(2);
         let mut posterior = fit(rows(log)?, &options, &unobserved)?;
         // The comparison is between rows, so the hyperparameters count as known.
         posterior.set_fitted(false);

@@ -72,7 +72,7 @@ fn drift(held: &Posterior) -> Result<[f64; 2]> {
     let batch = Posterior::with_solver(held.prior().clone(), held.rows().clone(), Solver::Dense)?;
     let grid: Vec<f64> = (0..49).flat_map(|i| [i / 7 - 3, i % 7 - 3]).map(f64::from).collect();
     let mut largest = [0.0f64; 2];
-    for (a, b) in held.predict(&grid)?.iter().zip(batch.predict(&grid)?.iter()) {
+    for (a, b) in held.predict_refined(&grid)?.iter().zip(batch.predict_refined(&grid)?.iter()) {
         for component in 0..2 {
             largest[0] = largest[0].max((a.mean(component) - b.mean(component)).abs());
             largest[1] = largest[1].max((a.sd(component) - b.sd(component)).abs());

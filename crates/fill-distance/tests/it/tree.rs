@@ -1,4 +1,5 @@
 use fill_distance::{Coverage, Error, KdTree, Metric, Window};
+use numerics::ArgumentError;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -161,8 +162,11 @@ fn points_far_from_zero_give_the_same_distances() {
 fn faults_are_named_and_change_nothing() {
     let plane = || Metric::euclidean(2).unwrap();
     let nan = KdTree::new(&[0.0, 0.0, 1.0, f64::NAN], plane());
-    assert!(matches!(nan, Err(Error::Value { row: 1, column: 1, .. })));
-    assert!(matches!(KdTree::new(&[0.0; 3], plane()), Err(Error::Ragged { len: 3, .. })));
+    assert!(matches!(nan, Err(Error::Argument(ArgumentError::Entry { row: 1, column: 1, .. }))));
+    assert!(matches!(
+        KdTree::new(&[0.0; 3], plane()),
+        Err(Error::Argument(ArgumentError::Ragged { len: 3, .. }))
+    ));
     assert!(Metric::euclidean(0).is_err() && Metric::scaled(&[1.0, 0.0]).is_err());
     assert!(plane().with_period(2, 1.0).is_err() && plane().with_period(0, -1.0).is_err());
     assert!(Window::for_g(0, 2.0, &[1.0]).is_err() && Window::for_f(&[f64::NAN]).is_err());

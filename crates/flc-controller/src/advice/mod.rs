@@ -206,7 +206,7 @@ fn with_expected_rows(model: &Model, rows: &[NewRow]) -> Result<Model, ControlEr
     let states: Vec<f64> = rows.iter().flat_map(|row| &row.state).copied().collect();
     let inputs: Vec<f64> = rows.iter().flat_map(|row| &row.input).copied().collect();
     let chains = model.posteriors().iter().map(|posterior| {
-        let (old, means) = (posterior.rows(), posterior.predict_as_is(&states)?);
+        let (old, means) = (posterior.rows(), posterior.predict(&states)?);
         let expected = means.iter().zip(rows).map(|(here, row)| here.mean_at(&row.input));
         let y = old.y().iter().copied().chain(expected).collect();
         let (x, u) = ([old.x(), &states].concat(), [old.u(), &inputs].concat());

@@ -39,7 +39,7 @@ fn with_one(input: &[f64]) -> Vec<f64> {
 
 impl<'a> Belief<'a> {
     fn new(posterior: &'a Posterior, pool: &'a Pool) -> Result<Self, ControlError> {
-        let predictions = posterior.predict_as_is(&pool.points)?;
+        let predictions = posterior.predict(&pool.points)?;
         let variances: Vec<f64> = pool
             .candidates
             .iter()

@@ -222,7 +222,7 @@ impl<'a> Lattice<'a> {
         let stations: Vec<_> =
             points.chunks_exact(states).map(|x| pilot.nearest(x, &self.base)).collect();
         for (chain, posterior) in self.model.posteriors().iter().enumerate() {
-            let predictions = posterior.predict_as_is(points)?;
+            let predictions = posterior.predict(points)?;
             for (node, (station, p)) in stations.iter().zip(predictions.iter()).enumerate() {
                 self.allowances[(known + node) * chains + chain] =
                     station.map_or(1.0, |station| pilot.allowance(station, chain, &p));

@@ -59,7 +59,7 @@ impl Pilot {
         let predictions = model
             .posteriors()
             .iter()
-            .map(|posterior| posterior.predict_as_is(&points))
+            .map(|posterior| posterior.predict(&points))
             .collect::<Result<Vec<_>, _>>()?;
 
         let mut pilot = Self {

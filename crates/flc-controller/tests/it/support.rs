@@ -39,8 +39,7 @@ pub(crate) fn verdict(model: &Model, task: &Task) -> Result<Certificate, Refusal
 /// The paper's model, with the likelihood's hyperparameters.
 pub(crate) fn paper_model(seed: u64) -> Model {
     let table = PaperPlant::training_data(seed);
-    let options =
-        FitOptions { plain: true, means: constants(&[0.0, 20.0]), ..FitOptions::default() };
+    let options = FitOptions::plain().with_means(constants(&[0.0, 20.0]));
     Model::new(vec![
         fit(Rows::new(2, 1, table.x, table.u, table.y).unwrap(), &options, &unobserved).unwrap(),
     ])

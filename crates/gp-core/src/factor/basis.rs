@@ -5,8 +5,8 @@ use kernels::Centres;
 
 use super::pivots::Pivots;
 use super::projection::{Points, cross_covariance};
-use crate::Prior;
 use crate::linalg::{self, room};
+use crate::prior::Prior;
 
 /// Features φ(x): the component's trends, each times its deviation, and then L⁻¹ k(Z, x), where
 /// L Lᵀ = k(Z, Z) on the pivots Z. Their weights are independent standard normals under the prior.

@@ -6,14 +6,16 @@
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use kernels::Centres;
+use numerics::dot;
 use rayon::prelude::*;
 
 use super::dense_factor::GrowingFactor;
-use super::projection::{Points, cross_covariance};
-use super::{Expansion, Part, Problem, Projection, Summary};
-use crate::columns::add_table_times;
-use crate::linalg::{self, column_mut, dot, table_mut, vectorised};
-use crate::{GpError, Prior};
+use super::problem::{Expansion, Problem, Summary};
+use super::projection::{Part, Points, Projection, cross_covariance};
+use crate::columns::{add_table_times, vectorised};
+use crate::error::GpError;
+use crate::linalg::{self, column_mut, table_mut};
+use crate::prior::Prior;
 
 #[derive(Debug)]
 pub(crate) struct Dense {

@@ -4,8 +4,7 @@ use std::array;
 
 use faer::{MatMut, MatRef};
 
-use crate::columns::{PANEL, add_panel};
-use crate::linalg::vectorised;
+use crate::columns::{PANEL, add_panel, vectorised};
 
 /// The lower triangle of L, column by column, with room to grow.
 #[derive(Clone, Debug)]

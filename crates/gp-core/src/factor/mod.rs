@@ -4,20 +4,21 @@ mod basis;
 mod dense;
 mod dense_factor;
 mod pivots;
+mod problem;
 mod projection;
 mod reduced;
 mod reduced_gradient;
 
-use std::sync::OnceLock;
-
 use kernels::Centres;
 
 pub(crate) use dense::Dense;
-pub(crate) use pivots::Goal;
+pub(crate) use pivots::{Goal, MAX_RANK};
+pub(crate) use problem::{Expansion, Problem, Summary, prior_trace, working_noise};
 pub(crate) use projection::{Part, Projection};
 pub(crate) use reduced::Reduced;
 
-use crate::{GpError, Prior, Rows};
+use crate::error::GpError;
+use crate::linalg::CACHED_SIZE;
 
 /// The most rows that a dense factor holds. It then takes 512 MB.
 pub const MAX_DENSE_ROWS: usize = 8192;
@@ -30,50 +31,6 @@ pub enum Solver {
     Automatic,
     /// Always the dense factor, whose updates have a fixed cost of O(N²) and reuse their memory.
     Dense,
-}
-
-/// A prior with the data that it is conditioned on.
-#[derive(Clone, Copy)]
-pub(crate) struct Problem<'a> {
-    pub(crate) prior: &'a Prior,
-    pub(crate) rows: &'a Rows,
-    /// The targets less their prior means.
-    pub(crate) residuals: &'a [f64],
-    /// s_on², with any jitter.
-    pub(crate) noise: f64,
-    /// Where pivots are looked for first. It depends on the states alone, so it is kept between kernels.
-    pub(crate) candidates: &'a OnceLock<Vec<usize>>,
-}
-
-/// tr K, at most.
-pub(crate) fn prior_trace(prior: &Prior, rows: &Rows) -> f64 {
-    (0..prior.components())
-        .map(|component| prior.total_variance(component) * rows.energy(component))
-        .sum()
-}
-
-/// The noise variance to solve with. Rounding perturbs K by about ε tr K, so the noise stays above that.
-pub(crate) fn working_noise(prior: &Prior, trace: f64) -> f64 {
-    let (noise, floor) = (prior.noise_sd().powi(2), (1e-14 * trace).max(1e-300));
-    // In steps of ten, so that rows added one by one seldom move it.
-    let scale = prior.total_variance(0).max(1e-300);
-    if noise >= floor { noise } else { scale * 10f64.powf((floor.log10() - scale.log10()).ceil()) }
-}
-
-/// One component's posterior mean, less its prior mean: Σⱼ wⱼ k(x, cⱼ) + Σₜ bₜ hₜ(x).
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Expansion {
-    pub(crate) weights: Vec<f64>,
-    pub(crate) trend_sizes: Vec<f64>,
-}
-
-/// The scalars that follow from a factorisation.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Summary {
-    /// yᵀ(K + s_on² I)⁻¹ y.
-    pub(crate) misfit: f64,
-    /// t = tr(K − Q), where Q is the matrix that was used in place of K.
-    pub(crate) truncation: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -153,7 +110,7 @@ impl Factor {
 
     /// How many points are best projected at once: enough to amortise reading the factor.
     pub(crate) fn tile(&self) -> usize {
-        if self.size() > 300 { 240 } else { 96 }
+        if self.size() > CACHED_SIZE { 240 } else { 96 }
     }
 
     /// Centres and weights with ∇σ² = −2 Σⱼ wⱼ ∇k(x, cⱼ), from the projection of x alone.

@@ -3,11 +3,19 @@
 use faer::Mat;
 use kernels::Kernel;
 
-use crate::columns::add_table_times;
-use crate::linalg::vectorised;
+use crate::columns::{add_table_times, vectorised};
 
 /// The smallest share of a kernel's variance that can be told from rounding.
 const FINEST: f64 = 1e-14;
+/// The rows × rank² of a pass over the rows that takes a few seconds.
+const PASS_WORK: f64 = 1e12;
+/// The rank that is allowed however many rows there are, and the most that ever is.
+const ALWAYS_AFFORDABLE_RANK: usize = 256;
+pub(crate) const MAX_RANK: usize = 2048;
+/// The search gives up when its progress lags the share of the rank that it has spent by this much.
+const HOPELESS_LAG: f64 = 0.35;
+/// The rank, and the share of the most allowed, from which the rate of progress can be extrapolated.
+const TREND_FROM: (usize, f64) = (32, 0.25);
 
 /// How well a reduced-rank factor must match the kernel matrix, and at what cost.
 #[derive(Clone, Debug)]
@@ -24,8 +32,8 @@ pub(crate) struct Goal {
 impl Goal {
     /// The rank is worth having while it stays well under the rows, and a pass over them takes seconds.
     pub(crate) fn new(truncation: f64, rows: usize) -> Self {
-        let affordable = (1e12 / rows.max(1) as f64).sqrt() as usize;
-        let max_rank = (rows * 2 / 5).min(affordable.clamp(256, 2048));
+        let affordable = (PASS_WORK / rows.max(1) as f64).sqrt() as usize;
+        let max_rank = (rows * 2 / 5).min(affordable.clamp(ALWAYS_AFFORDABLE_RANK, MAX_RANK));
         Self { truncation, max_rank, focus: Vec::new(), focus_share: 1.0 }
     }
 
@@ -111,8 +119,10 @@ fn is_hopeless(progress: &[f64], count: usize, max_rank: usize) -> bool {
     let (now, halfway, spent) = (progress[rank], progress[rank / 2], rank as f64 / max_rank as f64);
     // After a plateau the variance falls about geometrically, and in several dimensions ever more
     // slowly. Only running out of points speeds it up again.
-    let slowing = count > max_rank && rank >= 32 && spent > 0.25 && now < 2.0 * halfway;
-    now < spent - 0.35 || (slowing && now + 2.0 * (now - halfway) * (1.0 / spent - 1.0) < 1.0)
+    let slowing =
+        count > max_rank && rank >= TREND_FROM.0 && spent > TREND_FROM.1 && now < 2.0 * halfway;
+    now < spent - HOPELESS_LAG
+        || (slowing && now + 2.0 * (now - halfway) * (1.0 / spent - 1.0) < 1.0)
 }
 
 /// The first place of the largest value, and that value or zero.

@@ -2,7 +2,7 @@
 
 use kernels::{Centres, Kernel};
 
-use crate::Prior;
+use crate::prior::Prior;
 
 /// Tables with a row per point, for each component c.
 ///

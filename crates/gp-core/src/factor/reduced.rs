@@ -8,15 +8,16 @@ use std::ops::Range;
 
 use faer::Mat;
 use kernels::Centres;
+use numerics::dot;
 use rayon::prelude::*;
 
 use super::basis::Basis;
 use super::pivots::{self, Goal};
-use super::projection::Points;
-use super::{Expansion, Part, Problem, Projection, Summary};
-use crate::Prior;
-use crate::columns::{add_table_times, times_upper, upper_times};
-use crate::linalg::{self, column, column_mut, dot, room, table, vectorised};
+use super::problem::{Expansion, Problem, Summary};
+use super::projection::{Part, Points, Projection};
+use crate::columns::{add_table_times, times_upper, upper_times, vectorised};
+use crate::linalg::{self, column, column_mut, room, table};
+use crate::prior::Prior;
 use crate::spread::spread;
 
 /// Rows per tile: small enough that a tile's features stay in cache.
@@ -25,6 +26,18 @@ const TILE: usize = 144;
 const FEWEST_ROWS: usize = 48;
 /// How many rows are searched for pivots at first.
 const CANDIDATES: usize = 1024;
+/// How often the rows that the pivots missed join the candidates, before reduced rank is given up.
+const ROUNDS: usize = 6;
+/// One added row may be this much worse explained than the average one without moving the total.
+const ONE_ROW_LENIENCY: f64 = 30.0;
+/// An added row of greater leverage would cost the update about half of its digits.
+const MOST_ADDED_LEVERAGE: f64 = 1e6;
+/// Removing a row that holds more than this share of the evidence would leave mostly rounding.
+const MOST_REMOVED_SHARE: f64 = 0.99;
+/// Rounding builds up over removals, so the factor is rebuilt after this many, or one per row.
+const REMOVALS_BEFORE_REBUILD: usize = 1000;
+/// Each share of a pass holds its own rank² sums, so there are fewer above this rank.
+const LARGE_RANK: usize = 512;
 /// How far past its goal the truncation may go, since most rows were never candidates.
 const LENIENCY: f64 = 3.0;
 
@@ -112,7 +125,7 @@ pub(super) fn over_tiles<T: Send>(
     work: impl Fn(&mut dyn Iterator<Item = Range<usize>>) -> T + Sync,
 ) -> Vec<T> {
     let tiles = rows.div_ceil(TILE);
-    let shares = (tiles / 2).clamp(1, if rank > 512 { 4 } else { 32 });
+    let shares = (tiles / 2).clamp(1, if rank > LARGE_RANK { 4 } else { 32 });
     let range = |tile: usize| tile * TILE..rows.min((tile + 1) * TILE);
     (0..shares)
         .into_par_iter()
@@ -176,7 +189,7 @@ impl Reduced {
             kernels.iter().zip(&shares).map(|(k, share)| LENIENCY * share * k.variance()).collect();
         let mut candidates =
             problem.candidates.get_or_init(|| spread(rows.x(), rows.states(), CANDIDATES)).clone();
-        for _ in 0..6 {
+        for _ in 0..ROUNDS {
             let points = rows.select(candidates.iter().copied());
             // A rank close to the number of candidates says only that there are too few of them.
             let enough = if candidates.len() < rows.len() {
@@ -226,8 +239,7 @@ impl Reduced {
             weights: vec![0.0; rank],
             expansions: vec![Expansion::default(); bases.len()],
             summary: Summary { misfit: 0.0, truncation: pass.truncation },
-            // One row may be far worse than the average one without moving the total.
-            limits: limits.iter().map(|limit| 30.0 * limit).collect(),
+            limits: limits.iter().map(|limit| ONE_ROW_LENIENCY * limit).collect(),
             removals: 0,
             tile: Tile::new(problem.prior),
             bases,
@@ -329,12 +341,12 @@ impl Reduced {
         times_upper(whitened, &values[..rank], &self.root, 0);
         let leverage = dot(whitened, whitened);
         let stable = if sign > 0.0 {
-            leverage < 1e6
+            leverage < MOST_ADDED_LEVERAGE
                 && unexplained.iter().zip(&self.limits).all(|(res, &limit)| res[0].abs() <= limit)
         } else {
-            leverage < 0.99
-                && self.removals < problem.rows.len().max(1000)
-                && values[rank].powi(2) < 0.99 * self.energy
+            leverage < MOST_REMOVED_SHARE
+                && self.removals < problem.rows.len().max(REMOVALS_BEFORE_REBUILD)
+                && values[rank].powi(2) < MOST_REMOVED_SHARE * self.energy
         };
         if !stable {
             return false;

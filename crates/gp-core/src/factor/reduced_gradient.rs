@@ -5,10 +5,11 @@
 //! With the weights' mean w, WΦ = αwᵀ − ΦA⁻¹/s_on² and ΦᵀWΦ = wwᵀ − I + A⁻¹.
 
 use faer::Mat;
+use numerics::dot;
 
-use super::Problem;
+use super::problem::Problem;
 use super::reduced::{Reduced, Tile, over_tiles};
-use crate::linalg::{self, dot, room, table, table_mut};
+use crate::linalg::{self, room, table, table_mut};
 
 impl Reduced {
     pub(crate) fn likelihood_gradient(&self, problem: Problem) -> Vec<f64> {

@@ -7,7 +7,7 @@ use basin::{
     FirstOrderState, Gradient, Lbfgsb,
 };
 
-use crate::GpError;
+use crate::error::GpError;
 
 const MAX_EVALUATIONS: usize = 200;
 /// The search ends after this many evaluations that together gain less than the tolerance.

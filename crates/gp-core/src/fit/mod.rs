@@ -1,23 +1,26 @@
 //! Choosing hyperparameters from the data.
 
 mod minimise;
+mod options;
 mod space;
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
-use kernels::Profile;
-use numerics::{Progress, StateFunction};
+use numerics::Progress;
 use rayon::prelude::*;
 
-use crate::factor::{Factor, Goal, Problem, prior_trace, working_noise};
+use crate::error::GpError;
+use crate::factor::{Factor, Goal, MAX_DENSE_ROWS, Problem, prior_trace, working_noise};
+use crate::posterior::Posterior;
+use crate::rows::Rows;
 use crate::spread::representative;
-use crate::{GpError, MAX_DENSE_ROWS, Posterior, Rows};
 use minimise::minimise;
+pub use options::{FitMode, FitOptions, Guards};
 use space::Space;
 
 /// The rows on which every restart is tried.
-const SCOUTING_ROWS: usize = 256;
+const FIRST_STAGE_ROWS: usize = 256;
 /// The most rows, and the most rows × rank², on which the default fit refines its hyperparameters.
 const REFINING_ROWS: usize = 20_000;
 const REFINING_WORK: f64 = 4e7;
@@ -28,50 +31,21 @@ const DENSE_REFINING_ROWS: usize = 512;
 const COARSE: f64 = 3e-3;
 const FINE: f64 = 1e-5;
 
-/// How [`fit`] chooses a model.
-#[derive(Clone, Debug)]
-pub struct FitOptions {
-    /// The profile of every kernel.
-    pub profile: Profile,
-    /// The period of each state, or `None`. Empty if no state has one.
-    pub periods: Vec<Option<f64>>,
-    /// The prior mean of f, then of each gⱼ. Empty for zeros.
-    pub means: Vec<Arc<dyn StateFunction>>,
-    /// The model of Lederer et al. (2020): one length scale per kernel, no trends, no floors, and the
-    /// likelihood's maximum on every row. That maximum can claim to know g exactly when the data says
-    /// nothing about it.
-    pub plain: bool,
-    /// States whose sign enters f as a trend, for Coulomb friction. Ignored by the plain model.
-    pub friction_states: Vec<usize>,
-    /// The least deviation that the noise may be given. Ignored by the plain model.
-    pub noise_floor: f64,
-    /// The most rows that are kept if the rank doesn't drop. The plain model keeps [`MAX_DENSE_ROWS`].
-    pub max_dense_rows: usize,
-    /// The number of starting points, up to 1,000.
-    pub restarts: usize,
-    /// Fixes the starting points.
-    pub seed: u64,
-}
-
-impl Default for FitOptions {
-    fn default() -> Self {
-        Self {
-            profile: Profile::default(),
-            periods: Vec::new(),
-            means: Vec::new(),
-            plain: false,
-            friction_states: Vec::new(),
-            noise_floor: 0.0,
-            max_dense_rows: 2000,
-            restarts: 4,
-            seed: 0,
-        }
-    }
-}
+/// The limits on [`FitOptions::restarts`], and the least on [`Guards::max_dense_rows`].
+const MOST_RESTARTS: usize = 1000;
+const FEWEST_DENSE_ROWS: usize = 16;
+/// About how many evaluations one start takes. It paces the reports of progress.
+const EVALUATIONS_PER_START: f64 = 25.0;
+/// The truncation allowed per unit of tolerance: its effects on the misfit and the determinant mostly cancel.
+const TRUNCATION_PER_TOLERANCE: f64 = 30.0;
+/// Optima closer than this in log likelihood are one optimum.
+const SAME_OPTIMUM: f64 = 0.05;
+/// An optimum that trails the best by more than this in log likelihood isn't tried on more rows.
+const CONTENDER_MARGIN: f64 = 5.0;
 
 /// Fits the hyperparameters by L-BFGS-B with analytic gradients, and conditions on the rows.
 ///
-/// Unless the model is [plain](FitOptions::plain), each kernel has a length scale per state, each
+/// Unless the model is [plain](FitMode::Plain), each kernel has a length scale per state, each
 /// component has a constant trend, and the search leans towards wide bands: it maximises
 ///
 /// > log p(y) + log s<sub>f</sub> + 2 Σⱼ log s<sub>gⱼ</sub> − ½ Σ (log(lᵢ/(2 sdᵢ))/w)²,
@@ -84,41 +58,39 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
         return Err(GpError::TooFewRows { rows: rows.len(), needed: 2 });
     }
     let space = Space::new(&rows, options)?;
-    let starts = space.starts(options.restarts.clamp(1, 1000), options.seed);
+    let starts = space.starts(options.restarts.clamp(1, MOST_RESTARTS), options.seed);
     let evaluations = AtomicUsize::new(0);
     // How many evaluations are needed isn't known, so the share approaches one without arriving.
     let report = || {
         let done = evaluations.fetch_add(1, Ordering::Relaxed) as f64;
-        if progress(done / (done + 25.0 * starts.len() as f64)).is_break() {
+        if progress(done / (done + EVALUATIONS_PER_START * starts.len() as f64)).is_break() {
             Err(GpError::Interrupted)
         } else {
             Ok(())
         }
     };
 
-    let mut chosen = representative(&rows, SCOUTING_ROWS);
+    let mut chosen = representative(&rows, FIRST_STAGE_ROWS);
     let mut best = Stage::new(&space, &chosen, COARSE, &report)?.search(&starts)?;
     if chosen.len() < rows.len() {
         let rank;
         (chosen, rank) = refining_rows(&space, &rows, &best[0], &report)?;
-        best.truncate(if options.plain { 2 } else { 1 });
+        best.truncate(if space.is_plain() { 2 } else { 1 });
         // A subset can merge optima that all the rows tell apart, so the smooth start gets its own run.
-        if options.plain
+        if space.is_plain()
             && rank.is_some_and(|rank| (chosen.len() * rank * rank) as f64 <= REFINING_WORK)
         {
             best.push(starts[0].clone());
         }
         best = Stage::new(&space, &chosen, COARSE, &report)?.search(&best)?;
     }
-    if options.plain {
+    if space.is_plain() {
         best = Stage::new(&space, &chosen, FINE, &report)?.search(&best[..1])?;
     }
-    let dense_limit = if options.plain {
-        MAX_DENSE_ROWS
-    } else {
-        options.max_dense_rows.clamp(16, MAX_DENSE_ROWS)
-    };
-    let prior = space.prior(&best[0])?.with_fitted(!options.plain);
+    let dense_limit = options.guards().map_or(MAX_DENSE_ROWS, |guards| {
+        guards.max_dense_rows.clamp(FEWEST_DENSE_ROWS, MAX_DENSE_ROWS)
+    });
+    let prior = space.prior(&best[0])?.with_fitted(!space.is_plain());
     let posterior = Posterior::selecting(prior, rows, dense_limit)?;
     if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
 }
@@ -192,8 +164,7 @@ impl<'a> Stage<'a> {
             noise,
             candidates: &self.candidates,
         };
-        // The truncation's effects on the misfit and on the determinant mostly cancel.
-        let mut goal = Goal::new(30.0 * self.tolerance, self.rows.len());
+        let mut goal = Goal::new(TRUNCATION_PER_TOLERANCE * self.tolerance, self.rows.len());
         if !self.space.is_plain() {
             // The rows were counted for the rank at the start, which may double but not run away.
             let affordable = 2.0 * (REFINING_WORK / self.rows.len() as f64).sqrt();
@@ -233,11 +204,11 @@ impl<'a> Stage<'a> {
             };
         let mut optima: Vec<(f64, Vec<f64>)> = runs?.into_iter().flatten().collect();
         optima.sort_by(|a, b| a.0.total_cmp(&b.0));
-        optima.dedup_by(|next, kept| next.0 - kept.0 < 0.05);
+        optima.dedup_by(|next, kept| next.0 - kept.0 < SAME_OPTIMUM);
         let least = optima.first().ok_or(GpError::Singular)?.0;
         Ok(optima
             .into_iter()
-            .filter(|optimum| optimum.0 < least + 5.0)
+            .filter(|optimum| optimum.0 < least + CONTENDER_MARGIN)
             .map(|optimum| optimum.1)
             .collect())
     }

@@ -5,15 +5,27 @@
 use std::f64::consts::TAU;
 
 use kernels::{ControlAffineKernel, Kernel};
+use numerics::check;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::FitOptions;
 use super::minimise::Range;
-use crate::{GpError, Prior, Rows, Shape, Trend};
+use super::options::FitOptions;
+use crate::error::GpError;
+use crate::prior::{Prior, Shape, Trend};
+use crate::rows::Rows;
 
 /// A trend's prior deviation over the scale of its component: wide enough that the data decides.
 const TREND_WIDTH: f64 = 30.0;
+/// Friction's scale over that of f: a modest part of what the targets vary by.
+const FRICTION_SHARE: f64 = 0.1;
+/// The least noise, over the targets' scale. No sensor is better than the guarded figure.
+const LEAST_PLAIN_NOISE: f64 = 1e-6;
+const LEAST_GUARDED_NOISE: f64 = 1e-3;
+/// How hard log s is pushed up, and the width of the prior on each log l. The law divides by g, and
+/// the data says less about g than about f, so g's deviation is pushed harder and its scales held tighter.
+const F_LEANING: (f64, f64) = (1.0, 1.0);
+const G_LEANING: (f64, f64) = (2.0, 0.4);
 
 /// For each component log s and its log length scales, and last log s_on.
 pub(super) struct Space<'a> {
@@ -40,10 +52,8 @@ fn scale(values: impl Iterator<Item = f64> + Clone, centred: bool) -> f64 {
 
 impl<'a> Space<'a> {
     pub(super) fn new(rows: &Rows, options: &'a FitOptions) -> Result<Self, GpError> {
-        let (states, plain) = (rows.states(), options.plain);
-        if !(0.0..=1e100).contains(&options.noise_floor) {
-            return Err(GpError::Deviation { name: "noise floor", value: options.noise_floor });
-        }
+        let (states, plain) = (rows.states(), options.guards().is_none());
+        check::size("noise floor", options.guards().map_or(0.0, |guards| guards.noise_floor))?;
         let mut spreads: Vec<f64> = (0..states)
             .map(|state| scale(rows.x().iter().skip(state).step_by(states).copied(), true))
             .collect();
@@ -71,7 +81,7 @@ impl<'a> Space<'a> {
             offset = offset.max(space.sizes[component] * scale(inputs, false));
         }
         space.sizes[0] = varying;
-        if !plain {
+        if let Some(guards) = options.guards() {
             let trend =
                 |component, shape, size: f64| Trend { component, shape, sd: TREND_WIDTH * size };
             space.trends.push(trend(0, Shape::Constant, offset));
@@ -80,10 +90,10 @@ impl<'a> Space<'a> {
                     .map(|component| trend(component, Shape::Constant, space.sizes[component])),
             );
             space.trends.extend(
-                options
+                guards
                     .friction_states
                     .iter()
-                    .map(|&state| trend(0, Shape::Sign(state), 0.1 * varying)),
+                    .map(|&state| trend(0, Shape::Sign(state), FRICTION_SHARE * varying)),
             );
         }
         space.residuals(rows)?;
@@ -91,7 +101,7 @@ impl<'a> Space<'a> {
     }
 
     pub(super) fn is_plain(&self) -> bool {
-        self.options.plain
+        self.options.guards().is_none()
     }
 
     fn per_component(&self) -> usize {
@@ -134,11 +144,9 @@ impl<'a> Space<'a> {
             (range(1e-5, 1e2), range(1e-2, 1e2))
         };
         let component = std::iter::once(sd).chain(std::iter::repeat_n(length, self.spreads.len()));
-        let floor = if self.is_plain() {
-            1e-6
-        } else {
-            (self.options.noise_floor / self.sizes[0]).max(1e-3)
-        };
+        let floor = self.options.guards().map_or(LEAST_PLAIN_NOISE, |guards| {
+            (guards.noise_floor / self.sizes[0]).max(LEAST_GUARDED_NOISE)
+        });
         let noise = Range {
             stiffness: (2.0 * rows as f64).sqrt().max(3.0),
             ..range(floor, 2.0 * floor.max(1.0))
@@ -180,7 +188,7 @@ impl<'a> Space<'a> {
                 gradient.extend([-slopes[0], -slopes[1..].iter().sum::<f64>()]);
                 continue;
             }
-            let (lean, width) = if component == 0 { (1.0, 1.0) } else { (2.0, 0.4) };
+            let (lean, width) = if component == 0 { F_LEANING } else { G_LEANING };
             cost -= lean * logs[0];
             gradient.push(-slopes[0] - lean);
             for (log, slope) in logs[1..].iter().zip(&slopes[1..]) {

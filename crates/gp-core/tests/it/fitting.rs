@@ -7,10 +7,13 @@ use proptest::prelude::*;
 
 use crate::support::{constants, random_rows, rows_of};
 
+fn options(plain: bool) -> FitOptions {
+    if plain { FitOptions::plain() } else { FitOptions::default() }
+}
+
 #[test]
 fn the_plain_fit_reaches_scipys_maximum() {
-    let options =
-        FitOptions { plain: true, means: constants(&[0.0, 20.0]), ..FitOptions::default() };
+    let options = FitOptions::plain().with_means(constants(&[0.0, 20.0]));
     let posterior =
         fit(rows_of(include_str!("../reference/samples.csv")), &options, &unobserved).unwrap();
     assert!(
@@ -25,7 +28,7 @@ fn lack_of_evidence_widens_the_band_on_g() {
     let rows = rows_of(include_str!("../reference/gain_collapse.csv"));
     for means in [vec![], constants(&[0.0, 20.0])] {
         let posterior =
-            fit(rows.clone(), &FitOptions { means, ..FitOptions::default() }, &unobserved).unwrap();
+            fit(rows.clone(), &FitOptions::default().with_means(means), &unobserved).unwrap();
         for ((x, ..), p) in rows.iter().zip(posterior.predict(rows.x()).unwrap().iter()) {
             let truth = 20.0 + 10.0 * (x[1] / 4.0).sin();
             assert!(
@@ -44,12 +47,8 @@ fn thirty_noisy_points_of_a_large_sine_give_the_sine() {
         let base = random_rows(30, 1, 1, 0.0, seed);
         let x: Vec<f64> = base.x().iter().map(|x| 5.0 * x).collect();
         let y = x.iter().zip(base.u()).map(|(x, noise)| 100.0 * x.sin() + 5.0 * noise).collect();
-        let posterior = fit(
-            Rows::new(1, 0, x, vec![], y).unwrap(),
-            &FitOptions { plain, ..FitOptions::default() },
-            &unobserved,
-        )
-        .unwrap();
+        let posterior =
+            fit(Rows::new(1, 0, x, vec![], y).unwrap(), &options(plain), &unobserved).unwrap();
         assert!((1.0..4.0).contains(&posterior.prior().kernel().f().lengthscales()[0]));
         assert!(
             (posterior.predict(&[1.5]).unwrap().at(0).mean(0) - 100.0 * 1.5f64.sin()).abs() < 15.0
@@ -62,8 +61,7 @@ fn constant_targets_give_a_finite_fit() {
     for (value, plain) in [(0.0, true), (0.0, false), (7.0, true), (7.0, false)] {
         let base = random_rows(60, 2, 1, 0.0, 1);
         let rows = Rows::new(2, 1, base.x().to_vec(), base.u().to_vec(), vec![value; 60]).unwrap();
-        let posterior =
-            fit(rows, &FitOptions { plain, ..FitOptions::default() }, &unobserved).unwrap();
+        let posterior = fit(rows, &options(plain), &unobserved).unwrap();
         assert!(posterior.log_marginal_likelihood().is_finite());
         assert!((posterior.predict(&[0.1, 0.2]).unwrap().at(0).mean(0) - value).abs() < 1e-2);
     }
@@ -123,8 +121,7 @@ fn only_a_default_fit_is_marked_as_fitted_and_its_file_remembers() {
         serde_json::from_value::<gp_core::StoredPosterior>(json).unwrap().restore().unwrap()
     };
     for plain in [false, true] {
-        let options = FitOptions { plain, ..FitOptions::default() };
-        let mut posterior = fit(rows.clone(), &options, &unobserved).unwrap();
+        let mut posterior = fit(rows.clone(), &options(plain), &unobserved).unwrap();
         posterior.add(&[0.05], &[], 0.05).unwrap();
         posterior.remove(0).unwrap();
         let mut json = serde_json::to_value(posterior.store().unwrap()).unwrap();

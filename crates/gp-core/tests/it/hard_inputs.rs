@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gp_core::{
-    FitOptions, GpError, Posterior, Prior, Rows, Solver, StoredPosterior, fit, unobserved,
+    FitOptions, GpError, Guards, Posterior, Prior, Rows, Solver, StoredPosterior, fit, unobserved,
 };
 use kernels::{Kernel, Profile};
 use numerics::{Interval, StateFunction};
@@ -84,7 +84,7 @@ fn far_from_the_origin_is_the_same_as_near_it() {
 fn values_that_are_not_finite_are_named_and_change_nothing() {
     let error =
         Rows::new(2, 0, vec![0.0, 0.0, 0.0, f64::INFINITY], vec![], vec![0.0; 2]).unwrap_err();
-    assert!(error.to_string().starts_with("row 2, column x2: inf"));
+    assert!(error.to_string().starts_with("x: row 2, column 2 must be"));
     let mut posterior =
         Posterior::new(prior(SE, 1, 1, 1.0, 0.1, true), random_rows(9, 1, 1, 0.1, 0)).unwrap();
     let before = posterior.predict(&[0.5]).unwrap();
@@ -93,7 +93,7 @@ fn values_that_are_not_finite_are_named_and_change_nothing() {
             .add(&[0.0], &[f64::NAN], 0.0)
             .unwrap_err()
             .to_string()
-            .starts_with("row 10, column u1")
+            .starts_with("u: row 10, column 1")
     );
     assert!(
         posterior.add(&[0.0], &[0.0], f64::NAN).is_err()
@@ -126,7 +126,10 @@ fn long_runs_of_updates_do_not_drift() {
             random_points(9, 1, 1.0),
         );
         assert!(
-            distance(&posterior.predict(&points).unwrap(), &batch.predict(&points).unwrap()) < 1e-8
+            distance(
+                &posterior.predict_refined(&points).unwrap(),
+                &batch.predict_refined(&points).unwrap()
+            ) < 1e-8
         );
     }
 }
@@ -178,7 +181,7 @@ fn a_stored_model_predicts_the_same_and_is_validated() {
     );
     assert_eq!(
         read(&text.replace("\"format_version\":1", "\"format_version\":9")).unwrap().unwrap_err(),
-        GpError::Version(9)
+        GpError::Version { found: 9, known: 1 }
     );
     assert!(read(&text.replace("\"states\":2", "\"states\":3")).is_err());
 }
@@ -196,7 +199,7 @@ fn too_many_rough_rows_are_selected_and_counted() {
     .unwrap();
     let posterior = fit(
         rows,
-        &FitOptions { max_dense_rows: 300, restarts: 2, ..FitOptions::default() },
+        &FitOptions::guarded(Guards::default().with_max_dense_rows(300)).with_restarts(2),
         &unobserved,
     )
     .unwrap();

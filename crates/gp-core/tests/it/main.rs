@@ -2,6 +2,7 @@
 
 mod fitting;
 mod hard_inputs;
+mod lengths;
 mod properties;
 mod reference;
 mod support;

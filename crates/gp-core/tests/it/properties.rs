@@ -79,7 +79,7 @@ proptest! {
         prop_assert!(reduced.rank().is_some());
         prop_assert!((reduced.log_marginal_likelihood() / dense.log_marginal_likelihood() - 1.0).abs() < 1e-6);
         let points = [1.0, 4.0, 20.0].map(|reach| random_points(30, prior.states(), reach)).concat();
-        let (exact, refined, as_is) = (dense.predict(&points).unwrap(), reduced.predict(&points).unwrap(), reduced.predict_as_is(&points).unwrap());
+        let (exact, refined, as_is) = (dense.predict(&points).unwrap(), reduced.predict_refined(&points).unwrap(), reduced.predict(&points).unwrap());
         for ((exact, refined), as_is) in exact.iter().zip(refined.iter()).zip(as_is.iter()) {
             for (c, kernel) in prior.kernel().components().iter().enumerate() {
                 prop_assert!((refined.mean(c) - exact.mean(c)).abs() < 1e-6 * kernel.sd());
@@ -101,7 +101,7 @@ proptest! {
         let batch = Posterior::with_solver(prior.clone(), rows.select((0..rows.len()).filter(|&row| row != removed)), Solver::Dense).unwrap();
         let points = random_points(8, prior.states(), 1.0);
         prop_assert_eq!(posterior.rows(), batch.rows());
-        prop_assert!(distance(&posterior.predict(&points).unwrap(), &batch.predict(&points).unwrap()) < 1e-7);
+        prop_assert!(distance(&posterior.predict_refined(&points).unwrap(), &batch.predict_refined(&points).unwrap()) < 1e-7);
         let likelihood = batch.log_marginal_likelihood();
         prop_assert!((posterior.log_marginal_likelihood() - likelihood).abs() < 1e-6 * (1.0 + likelihood.abs()));
     }

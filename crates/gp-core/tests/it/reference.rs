@@ -19,7 +19,7 @@ fn largest_error(solver: Solver) -> (Option<usize>, f64) {
     let expected = table(include_str!("../reference/posterior.csv"));
     let points: Vec<f64> = expected.iter().flat_map(|row| [row[0], row[1]]).collect();
     let mut largest = 0.0;
-    for (p, row) in posterior.predict(&points).unwrap().iter().zip(&expected) {
+    for (p, row) in posterior.predict_refined(&points).unwrap().iter().zip(&expected) {
         for (found, expected) in
             [p.mean(0), p.mean(1), p.sd(0), p.sd(1), p.covariance(0, 1)].into_iter().zip(&row[2..])
         {

@@ -1,6 +1,6 @@
 //! Fitting each chain, and judging the result.
 
-use gp_core::{FitOptions, Posterior, Progress, Rows};
+use gp_core::{FitOptions, Guards, Posterior, Progress, Rows};
 
 use super::gain;
 use super::held_out::{CrossValidation, HeldOutCheck};
@@ -199,16 +199,15 @@ fn posterior(
     };
     let order = data.names.order();
     let rubs = order > 1 && screened.is_some_and(|found| found.friction.is_some());
-    let options = FitOptions {
-        profile: settings.kernel,
-        periods: data.periods.clone(),
-        means: means.unwrap_or_default(),
-        plain: settings.variant == Variant::Plain,
-        friction_states: rubs.then_some(chain * order + 1).into_iter().collect(),
-        noise_floor: screened.map_or(0.0, |found| found.noise_floor),
-        seed: settings.seed,
-        ..FitOptions::default()
-    };
+    let guards = Guards::default()
+        .with_friction_states(rubs.then_some(chain * order + 1).into_iter().collect())
+        .with_noise_floor(screened.map_or(0.0, |found| found.noise_floor));
+    let plain = settings.variant == Variant::Plain;
+    let options = if plain { FitOptions::plain() } else { FitOptions::guarded(guards) }
+        .with_profile(settings.kernel)
+        .with_periods(data.periods.clone())
+        .with_means(means.unwrap_or_default())
+        .with_seed(settings.seed);
     Ok(gp_core::fit(rows, &options, progress)?)
 }
 

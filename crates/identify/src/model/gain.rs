@@ -22,7 +22,7 @@ pub(super) fn refusal(posteriors: &[Posterior]) -> Result<Option<Refusal>, Error
     }
     let (rows, count) = (first.rows(), first.rows().len().min(CHECKED_ROWS));
     let points = rows.select((0..count).map(|index| index * rows.len() / count));
-    let predicted = posteriors.iter().map(|posterior| posterior.predict_as_is(points.x()));
+    let predicted = posteriors.iter().map(|posterior| posterior.predict(points.x()));
     let predicted = predicted.collect::<Result<Vec<_>, _>>()?;
     let (mut positive, mut negative) = (0, 0);
     for point in 0..count {

@@ -1,5 +1,7 @@
 //! One conformance suite that every profile passes, with and without periodic states.
 
+mod lengths;
+
 use kernels::{ControlAffineKernel, Kernel, KernelError, Profile};
 use proptest::collection::vec;
 use proptest::prelude::*;

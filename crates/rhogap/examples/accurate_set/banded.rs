@@ -48,7 +48,7 @@ impl Banded {
         let band = LatticeBand::union(posterior, NODES * NODES, delta)?;
         let kernels = posterior.prior().kernel().components().iter();
         Ok(Self {
-            nodes: posterior.predict_as_is(&points)?,
+            nodes: posterior.predict(&points)?,
             multiplier: band.multiplier(),
             band_slack: band.slack(posterior, &[SPACING; 2]),
             mean_slack: kernels

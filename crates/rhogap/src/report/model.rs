@@ -70,7 +70,7 @@ fn along_states(fit: &Fitted) -> Result<Vec<Panel>, Error> {
 fn panels(fit: &Fitted, label: &str, axis: &[f64], points: &[f64]) -> Result<Vec<Panel>, Error> {
     let mut all = Vec::new();
     for (chain, posterior) in fit.posteriors().iter().enumerate() {
-        let predicted: Predictions = posterior.predict_as_is(points)?;
+        let predicted: Predictions = posterior.predict(points)?;
         all.extend((0..posterior.prior().components()).map(|component| {
             let curve = axis.iter().zip(predicted.iter());
             let curve: Vec<_> =

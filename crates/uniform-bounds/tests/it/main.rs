@@ -1,5 +1,6 @@
 //! Each band against plants drawn independently of the crate, and against published figures.
 
+mod properties;
 mod widening;
 
 use gp_core::{Posterior, Prior, Rows};
@@ -57,7 +58,7 @@ fn errors(
     truth: &impl Fn(f64) -> [f64; 2],
     points: &[f64],
 ) -> Vec<[f64; 2]> {
-    let predictions = posterior.predict_as_is(points).unwrap();
+    let predictions = posterior.predict(points).unwrap();
     points
         .iter()
         .zip(predictions.iter())
@@ -71,7 +72,7 @@ fn the_joint_band_holds_and_beats_two_separate_bands() {
     let violated = (0..100).filter(|&seed| {
         let (posterior, truth) = experiment(seed);
         let band = JointBand::new(&posterior, &[Interval::new(-2.0, 2.0)], 0.05).unwrap();
-        let predictions = posterior.predict_as_is(&points).unwrap();
+        let predictions = posterior.predict(&points).unwrap();
         let at_one = predictions.at(150);
         assert!(
             band.half_width(&at_one, &[1.0])
@@ -106,7 +107,7 @@ fn the_calibrated_band_is_violated_about_as_often_as_delta() {
                 < 0.9 * LatticeBand::union(&posterior, nodes.len(), 0.3).unwrap().multiplier()
         );
         let at_nodes = errors(&posterior, &truth, &nodes);
-        let norms = posterior.predict_as_is(&nodes).unwrap();
+        let norms = posterior.predict(&nodes).unwrap();
         let outside =
             norms.iter().zip(&at_nodes).zip(&allowances).any(|((p, [f, g]), allowance)| {
                 let (a, b, c) = (p.covariance(0, 0), p.covariance(0, 1), p.covariance(1, 1));
@@ -195,7 +196,8 @@ fn lemma_one_has_the_papers_beta_and_holds() {
 #[test]
 fn bad_arguments_are_refused() {
     let posterior = experiment(0).0;
-    assert_eq!(JointBand::new(&posterior, &[Interval::ZERO], 1.0), Err(BandError::Delta(1.0)));
+    let certain = JointBand::new(&posterior, &[Interval::ZERO], 1.0);
+    assert!(matches!(certain, Err(BandError::Argument(fault)) if fault.name() == "delta"));
     assert_eq!(JointBand::new(&posterior, &[Interval::ENTIRE], 0.1), Err(BandError::Domain(1)));
     assert!(RkhsBand::new(&posterior, f64::NAN, 1.0, 0.1).is_err());
     assert_eq!(

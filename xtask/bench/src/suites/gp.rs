@@ -57,7 +57,7 @@ pub fn our_factor(case: &Case) -> Result<Timed<Posterior>> {
 }
 
 pub fn our_batch(posterior: &Posterior, points: &[f64]) -> Result<Timed> {
-    Ok(time(|| Ok(posterior.predict(points)?))?.map(|all| moments(all.iter())))
+    Ok(time(|| Ok(posterior.predict_refined(points)?))?.map(|all| moments(all.iter())))
 }
 
 pub fn our_point(posterior: &Posterior, x: &[f64]) -> Result<Timed> {
@@ -84,8 +84,8 @@ fn fits(python: &mut Python, case: &Case) -> Result<[Row; 2]> {
 fn factor_and_point(python: &mut Python, case: &Case, x: &[f64]) -> Result<[Row; 2]> {
     let (single, ours) = (case.one_kernel()?, our_factor(case)?);
     let (at_x, arguments) =
-        (moments(single.posterior()?.predict(x)?.iter()), single.arguments_at(x));
-    let kriged = [single.kriging()?.predict(x)?.at(0).mean(0)];
+        (moments(single.posterior()?.predict_refined(x)?.iter()), single.arguments_at(x));
+    let kriged = [single.kriging()?.predict_refined(x)?.at(0).mean(0)];
     let [egobox_factor, egobox_point] = egobox::factorise_and_predict(&single, x)?;
     let point = Row::new("One point, with variances, smooth", our_point(&ours.answer, x)?)
         .goal(30.0)
@@ -109,7 +109,7 @@ fn factor_and_point(python: &mut Python, case: &Case, x: &[f64]) -> Result<[Row;
 fn grids(python: &mut Python, smooth: &Case, rough: &Case, grid: &[f64]) -> Result<[Row; 3]> {
     let single = smooth.one_kernel()?;
     let (of_f, arguments) =
-        (moments(single.posterior()?.predict(grid)?.iter()), single.arguments_at(grid));
+        (moments(single.posterior()?.predict_refined(grid)?.iter()), single.arguments_at(grid));
     let work = "Means and variances on 200 × 200";
     let smooth = Row::new(format!("{work}, smooth"), our_batch(&smooth.posterior()?, grid)?)
         .goal(30.0)
@@ -176,6 +176,6 @@ fn add(work: &str, case: &Case, x: &[f64], predicting: bool) -> Result<Row> {
     Row::new(work, timed.map(|()| Vec::new())).peer_on_other_model(
         "gprx¹",
         gprx::add(&earlier, &later, x, predicting)?,
-        &moments(single.predict(x)?.iter()),
+        &moments(single.predict_refined(x)?.iter()),
     )
 }

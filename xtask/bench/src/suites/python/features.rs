@@ -111,7 +111,7 @@ fn models(timer: &mut Timer, inputs: &Inputs) -> Result<Fit> {
     let (posterior, mut workspace) = (&model.posteriors()[0], model.posteriors()[0].workspace());
     timer.time("Predict", "predict model.json points.csv", || match inputs.size.points {
         1 => Ok(posterior.predict_into(&inputs.points, &mut workspace)?.mean(1)),
-        _ => Ok(posterior.predict(&inputs.points)?.at(0).mean(1)),
+        _ => Ok(posterior.predict_refined(&inputs.points)?.at(0).mean(1)),
     })?;
     let mut updated = model.clone();
     timer.time("Add a row and remove it", "", || {
