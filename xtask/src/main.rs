@@ -3,7 +3,9 @@
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command reports by printing")]
 
 mod bench;
+mod circles;
 mod mujoco;
+mod names;
 mod reproduce;
 mod tidy;
 

@@ -1,5 +1,6 @@
 //! `cargo xtask tidy`: the rules of the workspace that the compiler doesn't check.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -7,6 +8,8 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde::Deserialize;
+
+use crate::circles;
 
 const MAX_LINES: usize = 500;
 
@@ -75,10 +78,12 @@ pub(crate) fn run(root: &Path) -> Result<ExitCode> {
 
     let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
     let files = output(Command::new("git").current_dir(root).args(list))?;
-    for file in files.split_terminator('\0').filter(|file| root.join(file).is_file()) {
+    let files: Vec<&str> = files.split_terminator('\0').filter(|file| root.join(file).is_file()).collect();
+    for file in &files {
         faults.extend(file_faults(root, file).with_context(|| format!("can't read {file}"))?);
     }
     faults.dedup();
+    faults.extend(circle_faults(root, &files)?);
 
     if faults.is_empty() {
         println!("tidy: no faults");
@@ -144,6 +149,25 @@ fn file_faults(root: &Path, file: &str) -> Result<Vec<String>> {
             if !path.with_file_name(&target).exists() {
                 faults.push(format!("{file}:{line} links to {target}, which doesn't exist"));
             }
+        }
+    }
+    Ok(faults)
+}
+
+/// Files below one `src` folder may not import each other in a circle.
+fn circle_faults(root: &Path, files: &[&str]) -> Result<Vec<String>> {
+    let mut crates = BTreeMap::<&str, BTreeMap<String, String>>::new();
+    for file in files.iter().filter(|file| file.ends_with(".rs")) {
+        if let Some((folder, source)) = file.split_once("/src/") {
+            let text = fs::read_to_string(root.join(file))?;
+            crates.entry(folder).or_default().insert(source.into(), text);
+        }
+    }
+    let mut faults = Vec::new();
+    for (folder, sources) in &crates {
+        for circle in circles::find(sources).with_context(|| format!("in {folder}/src"))? {
+            let circle = circle.join(" → ");
+            faults.push(format!("files in {folder}/src import each other in a circle: {circle}"));
         }
     }
     Ok(faults)
