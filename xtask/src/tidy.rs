@@ -78,7 +78,8 @@ pub(crate) fn run(root: &Path) -> Result<ExitCode> {
 
     let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
     let files = output(Command::new("git").current_dir(root).args(list))?;
-    let files: Vec<&str> = files.split_terminator('\0').filter(|file| root.join(file).is_file()).collect();
+    let files: Vec<&str> =
+        files.split_terminator('\0').filter(|file| root.join(file).is_file()).collect();
     for file in &files {
         faults.extend(file_faults(root, file).with_context(|| format!("can't read {file}"))?);
     }

@@ -3,6 +3,8 @@
 mod figure;
 mod rollouts;
 
+use std::ops::ControlFlow::Continue;
+
 use anyhow::Result;
 use ldm::spiral::{Data, Spiral};
 use ldm::{GridLdm, Method, Progress, Refinement};
@@ -27,8 +29,11 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
         let snapped = GridLdm::snapped_estimate(&grid, &data, step)?;
         let interpolated = GridLdm::interpolated_estimate(&grid, &data, step)?;
         let estimated_area = interpolated.admitted_volume(threshold);
-        let record = |Progress { depth, cells, admitted_volume: area, .. }| {
-            areas.push((name, depth, cells, area, area / estimated_area));
+        let record = |progress| {
+            if let Progress::Solved { depth, cells, admitted_volume: area } = progress {
+                areas.push((name, depth, cells, area, area / estimated_area));
+            }
+            Continue(())
         };
         let sound =
             GridLdm::sound(&grid, &data, &spiral, Refinement { threshold, depth: 3 }, record)?;

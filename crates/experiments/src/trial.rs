@@ -8,7 +8,7 @@ use flc_controller::{
 };
 use formulas::TimeFormula;
 use identify::{Clock, LogOptions, Run, Samples};
-use numerics::{Plant, Signal};
+use numerics::{Plant, Signal, quantile};
 use plants::{RawLog, StateTable};
 use rhogap::{Data, Error, Fit, FitSettings, unobserved};
 
@@ -145,14 +145,6 @@ impl Tally {
             self.median_error,
         )
     }
-}
-
-/// The least value that at least `share` of the values don't pass, or NaN if there are none.
-pub(crate) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    let rank = (share * values.len() as f64).ceil() as usize;
-    values.get(rank.saturating_sub(1)).copied().unwrap_or(f64::NAN)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Grid;
+use crate::grid::Grid;
 
 /// The side of a cell, as the nodes at its ends, the lower first.
 type Side = [(usize, usize); 2];

@@ -2,9 +2,9 @@
 
 use std::mem::take;
 
-use crate::Panel;
 use crate::canvas::{Canvas, INK, Point, rectangle};
 use crate::legend::Legend;
+use crate::panel::Panel;
 use crate::plan::Plan;
 
 /// The margin around each panel.

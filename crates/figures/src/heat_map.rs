@@ -3,9 +3,9 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use png_codec::{ColorType, Encoder, EncodingError};
 
-use crate::Grid;
 use crate::axis::{Axis, AxisOptions, Frame};
 use crate::canvas::{Canvas, INK, Point, path_data, px, rectangle};
+use crate::grid::Grid;
 use crate::legend::Legend;
 use crate::marks::Style;
 

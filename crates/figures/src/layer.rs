@@ -1,6 +1,8 @@
 //! What a panel shows.
 
-use crate::{Colour, Grid, contour};
+use crate::colour::Colour;
+use crate::contour;
+use crate::grid::Grid;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Shape {

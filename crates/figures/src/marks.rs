@@ -2,8 +2,9 @@
 
 use crate::axis::Frame;
 use crate::canvas::{Canvas, Point, path_data, rectangle};
-use crate::layer::Shape;
-use crate::{Colour, Layer, thinning};
+use crate::colour::Colour;
+use crate::layer::{Layer, Shape};
+use crate::thinning;
 
 /// The width of a layer's sample in the legend.
 pub(crate) const SAMPLE_WIDTH: f64 = 24.0;

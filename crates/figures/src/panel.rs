@@ -1,8 +1,9 @@
 //! One pair of axes and what they show.
 
 use crate::axis::{AxisOptions, Frame};
-use crate::layer::Shape;
-use crate::{Colour, HeatMap, Layer};
+use crate::colour::Colour;
+use crate::heat_map::HeatMap;
+use crate::layer::{Layer, Shape};
 
 /// The share of the data's span that is left free at each end of an axis.
 const PADDING: f64 = 0.04;

@@ -2,12 +2,12 @@
 
 use crate::axis::{Axis, Frame};
 use crate::canvas::{Canvas, INK, Point, path_data, rectangle};
-use crate::heat_map::BAR_WIDTH;
+use crate::heat_map::{BAR_WIDTH, HeatMap};
 use crate::legend::Legend;
 use crate::marks::Style;
+use crate::panel::Panel;
 use crate::text::{self, LABEL_SIZE, LEADING, MIDDLE, TICK_SIZE, TITLE_SIZE};
 use crate::ticks::{self, Tick};
-use crate::{HeatMap, Panel};
 
 const TICK: f64 = 4.0;
 /// From an axis to its tick labels.

@@ -4,7 +4,7 @@ use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::fontdb::Database;
 use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree};
 
-use crate::Figure;
+use crate::figure::Figure;
 
 /// Pixels of the image to each pixel of the SVG: about 300 dpi across a page.
 const SCALE: f32 = 2.5;

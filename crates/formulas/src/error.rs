@@ -1,7 +1,9 @@
 //! What can be wrong with a formula, and how to show it.
 
-use crate::parser::{MAX_LENGTH, MAX_NESTING};
-
+/// Far more characters than anyone types, yet read in milliseconds.
+pub(crate) const MAX_LENGTH: usize = 100_000;
+/// Parsing and evaluating recurse once per level, so this bounds the stack.
+pub(crate) const MAX_NESTING: usize = 100;
 /// Characters shown on each side of a fault.
 const CONTEXT: usize = 36;
 

@@ -15,11 +15,8 @@ use winnow::error::EmptyError;
 use winnow::token::{one_of, take_while};
 use winnow::{Parser, Result as Parsed};
 
+use crate::error::{Fault, FormulaError, MAX_LENGTH, MAX_NESTING};
 use crate::tree::{Binary, Node, Unary};
-use crate::{Fault, FormulaError};
-
-pub(crate) const MAX_LENGTH: usize = 100_000;
-pub(crate) const MAX_NESTING: usize = 100;
 
 #[derive(Clone, Copy)]
 enum Meaning {

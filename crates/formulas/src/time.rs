@@ -2,7 +2,7 @@
 
 use numerics::{Interval, Signal};
 
-use crate::FormulaError;
+use crate::error::FormulaError;
 use crate::parser::{Variables, parse};
 use crate::scalar::Scalar;
 use crate::series::Series;

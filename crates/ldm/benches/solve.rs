@@ -2,10 +2,11 @@
 
 use std::cell::LazyCell;
 use std::hint::black_box;
+use std::ops::ControlFlow::Continue;
 
 use criterion::{Criterion, SamplingMode, Throughput};
 use ldm::spiral::{Data, Spiral};
-use ldm::{Density, Error, Graph, GridLdm, Refinement};
+use ldm::{Density, Graph, GridLdm, Refinement};
 
 const ACTIONS: usize = 101;
 
@@ -24,7 +25,7 @@ fn tables(data: Data, side: usize) -> (Vec<f64>, Vec<i32>) {
     (0..side * side * ACTIONS).map(pair).unzip()
 }
 
-fn main() -> Result<(), Error> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let mut group = criterion.benchmark_group("graph");
     group.sampling_mode(SamplingMode::Flat);
@@ -47,8 +48,8 @@ fn main() -> Result<(), Error> {
 
     let (grid, threshold) = (Spiral::grid(201, ACTIONS)?, Data::Lqr.threshold(0.9)?);
     let refinement = Refinement { threshold, depth: 1 };
-    let ldm = GridLdm::sound(&grid, &Data::Lqr, &Spiral::default(), refinement, |_| ())?;
-    let filter = ldm.filter(threshold)?;
+    let ldm = GridLdm::sound(&grid, &Data::Lqr, &Spiral::default(), refinement, |_| Continue(()))?;
+    let filter = ldm.filter(threshold)?.into_result()?;
     criterion
         .bench_function("filter", |b| b.iter(|| filter.apply(black_box(&[2.0, 1.0]), &mut [5.0])));
     criterion.final_summary();

@@ -1,14 +1,14 @@
 //! Bounds on where a box of states and actions can go in one step.
 
-use numerics::Interval;
+use numerics::{Interval, check};
 
 use crate::boxes::{ROUNDING, centre, half_diagonal, radius};
-use crate::error::{Error, check_table, require};
+use crate::error::Error;
 
 /// Dynamics whose step can be enclosed over a whole box, as a guarantee needs.
 ///
 /// Any `Fn(&[Interval], &[Interval], &mut [Interval])` will do, with the arguments of
-/// [`image`](Self::image).
+/// [`image`](Self::image). This crate's own dynamics give unbounded images for slices of the wrong length.
 pub trait Dynamics: Sync {
     /// Writes to `next` a box that holds every successor of every pair in `states` × `actions`,
     /// disturbances included. A periodic side needn't be wrapped. An unbounded side counts as
@@ -29,14 +29,21 @@ pub trait Dynamics: Sync {
     }
 }
 
-/// Pairs each box of `actions` with its image.
+/// Pairs each box of `actions` with its image. If the lengths don't allow that, there are no pairs,
+/// and every image is unbounded.
 fn per_action<'a>(
     states: &[Interval],
     actions: &'a [Interval],
     next: &'a mut [Interval],
 ) -> impl Iterator<Item = (&'a [Interval], &'a mut [Interval])> {
-    let width = actions.len() * states.len() / next.len().max(1);
-    actions.chunks(width.max(1)).zip(next.chunks_mut(states.len().max(1)))
+    let count = next.len().checked_div(states.len()).unwrap_or(0);
+    let width = actions.len().checked_div(count).unwrap_or(0);
+    let fits = width > 0 && (count * states.len(), count * width) == (next.len(), actions.len());
+    if !fits {
+        next.fill(Interval::ENTIRE);
+    }
+    let pairs = actions.chunks(width.max(1)).zip(next.chunks_mut(states.len().max(1)));
+    pairs.take(if fits { count } else { 0 })
 }
 
 impl<F: Fn(&[Interval], &[Interval], &mut [Interval]) + Sync> Dynamics for F {
@@ -65,7 +72,7 @@ impl<F: Fn(&[f64], &[f64], &mut [f64]) + Sync> LipschitzDynamics<F> {
     /// Given ‖f(z) − f(z′)‖ ≤ L ‖z − z′‖, where z is the state followed by the action.
     pub fn new(step: F, constant: f64) -> Result<Self, Error> {
         let usable = constant >= 0.0 && constant.is_finite();
-        require(usable, "the step's Lipschitz constant", constant, "finite and at least 0")?;
+        check::require(usable, "the step's Lipschitz constant", constant, "finite and at least 0")?;
         Ok(Self { step, constants: Constants::Norm(constant) })
     }
 
@@ -75,8 +82,8 @@ impl<F: Fn(&[f64], &[f64], &mut [f64]) + Sync> LipschitzDynamics<F> {
         let columns = matrix.len().checked_div(states).unwrap_or(0);
         let usable = columns > states && columns * states == matrix.len();
         let name = "the number of Lipschitz constants";
-        require(usable, name, matrix.len() as f64, "states × (states + actions)")?;
-        check_table(
+        check::require(usable, name, matrix.len() as f64, "states × (states + actions)")?;
+        check::table_with(
             "the Lipschitz constants",
             matrix,
             columns,
@@ -90,13 +97,21 @@ impl<F: Fn(&[f64], &[f64], &mut [f64]) + Sync> LipschitzDynamics<F> {
 
 impl<F: Fn(&[f64], &[f64], &mut [f64]) + Sync> Dynamics for LipschitzDynamics<F> {
     fn image(&self, states: &[Interval], actions: &[Interval], next: &mut [Interval]) {
-        self.images(states, actions, next);
+        if next.len() == states.len() {
+            self.images(states, actions, next);
+        } else {
+            next.fill(Interval::ENTIRE);
+        }
     }
 
     fn images(&self, states: &[Interval], actions: &[Interval], next: &mut [Interval]) {
         let state = centre(states);
         let (mut action, mut successor) = (Vec::new(), state.clone());
         for (actions, next) in per_action(states, actions, next) {
+            if self.shape().is_some_and(|shape| shape != (states.len(), actions.len())) {
+                next.fill(Interval::ENTIRE);
+                continue;
+            }
             action.clear();
             action.extend(actions.iter().map(|side| side.mid()));
             successor.fill(f64::NAN);
@@ -141,7 +156,11 @@ impl<D: Dynamics, W: Fn(&[Interval], &[Interval], &mut [f64]) + Sync> Disturbed<
 
 impl<D: Dynamics, W: Fn(&[Interval], &[Interval], &mut [f64]) + Sync> Dynamics for Disturbed<D, W> {
     fn image(&self, states: &[Interval], actions: &[Interval], next: &mut [Interval]) {
-        self.images(states, actions, next);
+        if next.len() == states.len() {
+            self.images(states, actions, next);
+        } else {
+            next.fill(Interval::ENTIRE);
+        }
     }
 
     fn images(&self, states: &[Interval], actions: &[Interval], next: &mut [Interval]) {

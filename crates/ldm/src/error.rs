@@ -2,53 +2,22 @@
 
 use std::path::PathBuf;
 
-/// A refusal. Rows, columns, states and actions count from zero.
+use numerics::{ArgumentError, check};
+
+/// Bad input, or work that was stopped. For good input that admits no answer, see [`Refusal`](crate::Refusal).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Two arguments disagree on a size.
-    #[error("expected {expected} {what}, found {found}")]
-    Count {
-        /// What was counted.
-        what: &'static str,
-        /// The count that the other arguments imply.
-        expected: usize,
-        /// The count given.
-        found: usize,
-    },
-    /// A slice doesn't hold a whole number of rows.
-    #[error("{what}: {len} numbers are not a whole number of rows of {columns}")]
-    Ragged {
-        /// The argument.
-        what: &'static str,
-        /// Its length.
-        len: usize,
-        /// The length of one row.
-        columns: usize,
-    },
-    /// One entry of a table is outside its range.
-    #[error("{what}: row {row}, column {column} is {value}, but must be {range}")]
-    Value {
-        /// The table.
-        what: &'static str,
-        /// The entry's row.
-        row: usize,
-        /// The entry's column.
-        column: usize,
-        /// The entry.
-        value: f64,
-        /// The values that it may take.
-        range: &'static str,
-    },
-    /// A parameter is outside its range.
-    #[error("{name} is {value}, but must be {range}")]
-    Parameter {
-        /// The parameter.
-        name: &'static str,
-        /// Its value.
-        value: f64,
-        /// The values that it may take.
-        range: &'static str,
+    /// An argument has the wrong length, or is out of range.
+    #[error(transparent)]
+    Argument(#[from] ArgumentError),
+    /// A setting of a learned LDM is out of range.
+    #[error("{fault}")]
+    Setting {
+        /// Which one.
+        setting: Setting,
+        /// Its value, and the values that it may take.
+        fault: ArgumentError,
     },
     /// The energy, or its bound, came out as NaN.
     #[error("the energy is NaN at state {state:?} and action {action:?}; use ∞ for zero density")]
@@ -61,7 +30,7 @@ pub enum Error {
     /// A covariance of a mixture can't be factorised.
     #[error("the covariance of component {component} is not symmetric and positive definite")]
     Covariance {
-        /// The component.
+        /// The component, counted from 0.
         component: usize,
     },
     /// A grid, or its refinement, needs too much memory.
@@ -82,17 +51,6 @@ pub enum Error {
     /// The operating system doesn't say how much memory there is.
     #[error("the machine's memory can't be read; use `Grid::with_memory_limit`")]
     UnknownMemory,
-    /// No state can be kept within the threshold.
-    #[error(
-        "nothing is admitted at energy {threshold}, as the lowest value is {lowest}; \
-         loosen the threshold, refine further, or widen the range of actions"
-    )]
-    NothingAdmitted {
-        /// The threshold's energy.
-        threshold: f64,
-        /// The lowest energy at which something is admitted.
-        lowest: f64,
-    },
     /// A guarantee was asked of an estimate.
     #[error("this LDM is an estimate and guarantees nothing; solve with `GridLdm::sound`")]
     NotSound,
@@ -112,14 +70,6 @@ pub enum Error {
         /// What is wrong with it.
         reason: &'static str,
     },
-    /// A log is too short to learn from.
-    #[error("{found} transitions are too few to learn an LDM from; record at least {needed}")]
-    TooFewTransitions {
-        /// The transitions in the log.
-        found: usize,
-        /// The fewest that would do.
-        needed: usize,
-    },
     /// The progress callback asked to stop.
     #[error("interrupted")]
     Interrupted,
@@ -134,56 +84,43 @@ pub enum Error {
     Neighbours(#[from] fill_distance::Error),
 }
 
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    value: f64,
-    range: &'static str,
-) -> Result<(), Error> {
-    holds.then_some(()).ok_or(Error::Parameter { name, value, range })
+/// What a user sets in learning an LDM, so that a front end can name its own option in an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Setting {
+    /// The number of states in a transition.
+    States,
+    /// The number of actions in a transition.
+    Actions,
+    /// The largest mixture to try.
+    MostComponents,
+    /// The units in a hidden layer.
+    Width,
+    /// The steps of training.
+    Steps,
+    /// How far targets follow the recorded episode.
+    Lookahead,
+    /// The factor by which later energies shrink.
+    Discount,
+    /// The share of the data that the density alone admits.
+    Level,
 }
 
-pub(crate) fn require_count(
-    what: &'static str,
-    expected: usize,
-    found: usize,
-) -> Result<(), Error> {
-    (expected == found).then_some(()).ok_or(Error::Count { what, expected, found })
-}
-
-/// Checks every entry of a row-major table against `range`, and counts the rows.
-pub(crate) fn check_table<T: Copy>(
-    what: &'static str,
-    values: &[T],
-    columns: usize,
-    range: &'static str,
-    fault: impl Fn(T) -> Option<f64>,
-) -> Result<usize, Error> {
-    if columns == 0 || !values.len().is_multiple_of(columns) {
-        return Err(Error::Ragged { what, len: values.len(), columns });
-    }
-    // A block is passed over in one go, which vectorises.
-    const BLOCK: usize = 1024;
-    let faulty = |block: &[T]| block.iter().fold(false, |any, &entry| any | fault(entry).is_some());
-    let clean = values.chunks(BLOCK).position(faulty).map_or(values.len(), |block| block * BLOCK);
-    let first = (clean..values.len()).find_map(|at| Some((at, fault(values[at])?)));
-    first.map_or(Ok(values.len() / columns), |(at, value)| {
-        Err(Error::Value { what, row: at / columns, column: at % columns, value, range })
-    })
-}
-
+/// Counts the rows of a table whose entries must be finite.
 pub(crate) fn check_finite(
-    what: &'static str,
+    name: &'static str,
     values: &[f64],
     columns: usize,
 ) -> Result<usize, Error> {
-    check_table(what, values, columns, "finite", |value| (!value.is_finite()).then_some(value))
+    let fault = |value: f64| (!value.is_finite()).then_some(value);
+    Ok(check::table_with(name, values, columns, "finite", fault)?)
 }
 
+/// Counts the rows of a table of energies, which may be infinite.
 pub(crate) fn check_not_nan(
-    what: &'static str,
+    name: &'static str,
     values: &[f64],
     columns: usize,
 ) -> Result<usize, Error> {
-    check_table(what, values, columns, "a number", |value| value.is_nan().then_some(value))
+    let fault = |value: f64| value.is_nan().then_some(value);
+    Ok(check::table_with(name, values, columns, "a number", fault)?)
 }

@@ -10,7 +10,11 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use crate::boxes::raised;
-use crate::{Axis, Density, Dynamics, EnergyBound, Error, Grid, Threshold};
+use crate::density::{Density, EnergyBound};
+use crate::dynamics::Dynamics;
+use crate::error::Error;
+use crate::grid::{Axis, Grid};
+use crate::threshold::Threshold;
 
 const GROWTH: f64 = 0.2;
 const PERIOD: f64 = 0.1;
@@ -43,19 +47,18 @@ impl Spiral {
         Grid::new(&[Axis::cells(-10.0, 10.0, cells); 2], &[Axis::cells(-5.0, 5.0, actions)])
     }
 
-    /// Writes the successor to `next`, or NaN if the lengths aren't two and one.
+    /// Writes the successor to `next`, or NaN if the lengths aren't two, one and two.
     pub fn step(&self, state: &[f64], action: &[f64], next: &mut [f64]) {
-        for (next, row) in next.iter_mut().zip(self.matrix) {
-            *next = match (state, action) {
-                ([x, y], [a]) => row[0] * x + row[1] * y + row[2] * a,
-                _ => f64::NAN,
-            };
-        }
+        let (&[x, y], &[a], 2) = (state, action, next.len()) else { return next.fill(f64::NAN) };
+        next.copy_from_slice(&self.matrix.map(|row| row[0] * x + row[1] * y + row[2] * a));
     }
 }
 
 impl Dynamics for Spiral {
     fn image(&self, states: &[Interval], actions: &[Interval], next: &mut [Interval]) {
+        if [states.len(), actions.len(), next.len()] != [2, 1, 2] {
+            return next.fill(Interval::ENTIRE);
+        }
         for (next, row) in next.iter_mut().zip(self.matrix) {
             let terms = states.iter().chain(actions).zip(row).map(|(&side, entry)| side * entry);
             // The margin covers the rounding of the matrix itself.
@@ -81,7 +84,7 @@ pub enum Data {
 }
 
 impl Data {
-    /// All three.
+    /// Every distribution.
     pub const ALL: [Self; 3] = [Self::ZeroMean, Self::Lqr, Self::Ring];
 
     /// An endless stream of pairs.

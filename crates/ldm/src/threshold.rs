@@ -1,9 +1,10 @@
 //! How dense the data must be.
 
+use numerics::{check, quantile};
 use serde::{Deserialize, Serialize};
 
-use crate::Density;
-use crate::error::{Error, check_not_nan, require};
+use crate::density::Density;
+use crate::error::{Error, check_not_nan};
 
 /// The highest energy that is admitted: −log c, for a least density c.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
@@ -13,14 +14,14 @@ pub struct Threshold(f64);
 impl Threshold {
     /// Admits energies up to and including this finite one.
     pub fn from_energy(energy: f64) -> Result<Self, Error> {
-        require(energy.is_finite(), "the threshold's energy", energy, "finite")?;
+        check::require(energy.is_finite(), "the threshold's energy", energy, "finite")?;
         Ok(Self(energy))
     }
 
     /// Admits densities of at least `density`.
     pub fn from_density(density: f64) -> Result<Self, Error> {
         let usable = density > 0.0 && density.is_finite();
-        require(usable, "the threshold's density", density, "positive and finite")?;
+        check::require(usable, "the threshold's density", density, "positive and finite")?;
         Ok(Self(-density.ln()))
     }
 
@@ -28,16 +29,14 @@ impl Threshold {
     ///
     /// Rows that the density was fitted to look denser than new ones, so prefer held-out rows.
     pub fn from_share(density: &impl Density, pairs: &[f64], share: f64) -> Result<Self, Error> {
-        require(share > 0.0 && share <= 1.0, "the share", share, "above 0 and at most 1")?;
-        let mut energies = density.energies(pairs)?;
+        check::require(share > 0.0 && share <= 1.0, "the share", share, "above 0 and at most 1")?;
+        let energies = density.energies(pairs)?;
         let rows = check_not_nan("the rows' energies", &energies, 1)?;
-        require(rows > 0, "the number of rows", 0.0, "at least 1")?;
-        // 0.07 × 100 rounds to just above 7.
-        let held = (share * rows as f64 * (1.0 - 2.0 * f64::EPSILON)).ceil() as usize;
-        Self::from_energy(*energies.select_nth_unstable_by(held.max(1) - 1, f64::total_cmp).1)
+        check::require(rows > 0, "the number of rows", 0.0, "at least 1")?;
+        Self::from_energy(quantile(energies, share))
     }
 
-    /// −log c.
+    /// The highest energy that is admitted, −log c.
     pub fn energy(self) -> f64 {
         self.0
     }

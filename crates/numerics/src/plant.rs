@@ -15,9 +15,13 @@ pub trait Plant: Sync {
     /// Writes f(x) + G(x) u, one entry per chain.
     fn highest_derivatives(&self, x: &[f64], u: &[f64], out: &mut [f64]);
 
-    /// Writes ẋ, one entry per state.
+    /// Writes ẋ, one entry per state. They are NaN if a slice has the wrong length.
     fn rates(&self, x: &[f64], u: &[f64], out: &mut [f64]) {
         let (order, chains) = (self.order(), self.chains());
+        let states = order * chains;
+        if order == 0 || [x.len(), u.len(), out.len()] != [states, chains, states] {
+            return out.fill(f64::NAN);
+        }
         self.highest_derivatives(x, u, &mut out[..chains]);
         // Last chain first, so that no entry is overwritten before it is moved.
         for chain in (0..chains).rev() {
@@ -43,6 +47,8 @@ impl Rk4 {
     }
 
     /// Advances `x` from `t` to `t + dt`. `rates(t, x, out)` writes ẋ.
+    ///
+    /// An `x` with another number of states becomes NaN.
     pub fn step(
         &mut self,
         t: f64,
@@ -50,6 +56,9 @@ impl Rk4 {
         x: &mut [f64],
         mut rates: impl FnMut(f64, &[f64], &mut [f64]),
     ) {
+        if x.len() != self.sum.len() {
+            return x.fill(f64::NAN);
+        }
         self.slope.fill(0.0);
         self.sum.fill(0.0);
         for (lead, weight) in [(0.0, 1.0), (0.5, 2.0), (0.5, 2.0), (1.0, 1.0)] {

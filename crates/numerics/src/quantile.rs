@@ -22,6 +22,7 @@ fn select(mut values: Vec<f64>, share: f64) -> f64 {
 }
 
 fn position(len: usize, share: f64) -> Option<usize> {
-    (len > 0 && (0.0..=1.0).contains(&share))
-        .then(|| ((share * len as f64).ceil() as usize).clamp(1, len) - 1)
+    // 0.07 × 100 rounds to just above 7.
+    let held = (share * len as f64 * (1.0 - 2.0 * f64::EPSILON)).ceil() as usize;
+    (len > 0 && (0.0..=1.0).contains(&share)).then(|| held.clamp(1, len) - 1)
 }

@@ -1,5 +1,7 @@
 //! Linear systems with a handful of unknowns. Matrices are stored row by row.
 
+use crate::sums::dot;
+
 /// A pivot of I − P below this counts as zero, so rounding can't pass a spectral radius of one.
 const LEAST_CONTRACTION_PIVOT: f64 = 1e-9;
 
@@ -57,6 +59,35 @@ pub fn determinant(size: usize, a: &mut [f64]) -> f64 {
         eliminate(size, k, a, &mut []);
     }
     product
+}
+
+/// The lower triangular W with W Σ Wᵀ = I, which is the inverse of the Cholesky factor of Σ.
+///
+/// Only the lower triangle of the `size` × `size` `covariance` Σ is read. A variable with no variance
+/// beyond what the earlier ones explain gets a row of zeros, so Σ is positive definite exactly when W's
+/// diagonal is positive. A slice of any other shape gives NaN.
+pub fn whitener(size: usize, covariance: &[f64]) -> Vec<f64> {
+    if !is_system(size, covariance, &[]) {
+        return vec![f64::NAN; covariance.len()];
+    }
+    let (mut factor, mut whitener) = (vec![0.0; size * size], vec![0.0; size * size]);
+    for i in 0..size {
+        let (earlier, row) = factor.split_at_mut(i * size);
+        for j in 0..i {
+            let left = covariance[i * size + j] - dot(&row[..j], &earlier[j * size..][..j]);
+            row[j] = left * whitener[j * size + j];
+        }
+        let variance = covariance[i * size + i] - dot(&row[..i], &row[..i]);
+        if variance > 0.0 {
+            let (above, own) = whitener.split_at_mut(i * size);
+            own[i] = variance.sqrt().recip();
+            for (j, other) in above.chunks_exact(size).enumerate() {
+                let share = row[j] * own[i];
+                own.iter_mut().zip(&other[..=j]).for_each(|(own, other)| *own -= share * other);
+            }
+        }
+    }
+    whitener
 }
 
 fn is_system(size: usize, a: &[f64], b: &[f64]) -> bool {

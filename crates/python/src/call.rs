@@ -71,6 +71,7 @@ convert! {
     PyErr => Self,
     AsSliceError => Self::value,
     fill_distance::Error => Self::value,
+    ldm::Refusal => Self::value,
     serde_json::Error => Self::value,
     gp_core::GpError => |error| Error::from(error).into(),
     flc_controller::ControlError => |error| Error::from(error).into(),

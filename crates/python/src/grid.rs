@@ -1,5 +1,6 @@
 //! Exact LDMs: of a finite system, and of a continuous one on a grid. Mixtures travel as JSON.
 
+use std::ops::ControlFlow::Continue;
 use std::path::PathBuf;
 
 use ldm::{
@@ -56,7 +57,9 @@ pub(crate) fn fit_mixture(
     let (dimension, pairs) = (pairs.shape()[1], pairs.as_slice()?);
     let options = MixtureOptions { components, seed, ..MixtureOptions::default() };
     released(py, || {
-        Ok(serde_json::to_string(&GaussianMixture::fit(pairs, dimension, options, |_| ())?)?)
+        Ok(serde_json::to_string(&GaussianMixture::fit(pairs, dimension, options, |_| {
+            Continue(())
+        })?)?)
     })
 }
 
@@ -119,7 +122,7 @@ impl GridLdm {
                 (Grid::new(&states, &actions)?, serde_json::from_str(mixture)?);
             let step = FormulaStep::new(&step, actions.len(), &disturbance)?;
             let refinement = Refinement { threshold: Threshold::from_energy(threshold)?, depth };
-            Ok(Self(ldm::GridLdm::sound(&grid, &density, &step, refinement, |_| ())?))
+            Ok(Self(ldm::GridLdm::sound(&grid, &density, &step, refinement, |_| Continue(()))?))
         })
     }
 
@@ -144,7 +147,7 @@ impl GridLdm {
     }
 
     fn check(&self, threshold: f64) -> Outcome<()> {
-        Ok(self.0.filter(Threshold::from_energy(threshold)?).map(drop)?)
+        Ok(self.0.filter(Threshold::from_energy(threshold)?)?.into_result().map(drop)?)
     }
 
     fn filter<'py>(
@@ -155,8 +158,10 @@ impl GridLdm {
         threshold: f64,
     ) -> Outcome<Filtered<'py>> {
         guarded(|| {
-            let (filter, mut action) =
-                (self.0.filter(Threshold::from_energy(threshold)?)?, action.to_vec()?);
+            let (filter, mut action) = (
+                self.0.filter(Threshold::from_energy(threshold)?)?.into_result()?,
+                action.to_vec()?,
+            );
             let verdict = filter.apply(state.as_slice()?, &mut action)?;
             Ok(filtered(py, action, verdict))
         })

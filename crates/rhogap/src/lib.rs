@@ -36,7 +36,7 @@ pub use fit::{Fit, FitSettings};
 pub use formula_step::FormulaStep;
 pub use gaps::{GapOptions, GapSurvey};
 pub use hyperparameters::read_hyperparameters;
-pub use learned::{LdmColumns, LdmData, LdmFit, LdmModel, LdmScore};
+pub use learned::{LdmColumns, LdmData, LdmFit, LdmModel, LdmScore, LdmSummary};
 pub use predict::PredictionTable;
 pub use reference::Reference;
 pub use refusal::{Objection, Refusal};

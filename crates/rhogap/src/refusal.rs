@@ -9,23 +9,13 @@ use crate::fit::summary::summary;
 /// What stands in the way of a model. Each message ends with what would help.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Objection {
     /// The data can't support a model of f and g.
     #[error(transparent)]
     Model(identify::Refusal),
-    #[error(
-        "{found} transitions are too few to learn an LDM from. Record at least {needed}, and check \
-         that the episode, terminal and time columns don't cut the log at every row"
-    )]
-    TooFewTransitions { found: usize, needed: usize },
-    #[error(
-        "at level {level} the LDM admits none of the held-out pairs, though {:.0}% are in the dense \
-         set: nothing in the log shows how to stay there. Raise the level, discount the future, or \
-         record runs that settle",
-        100.0 * .dense
-    )]
-    NothingAdmitted { level: f64, dense: f64 },
+    /// The data can't support a learned LDM.
+    #[error(transparent)]
+    Ldm(ldm::Refusal),
 }
 
 /// An [`Objection`], with whatever was fitted before it came to light.

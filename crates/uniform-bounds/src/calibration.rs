@@ -6,8 +6,9 @@
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatMut, MatRef, Par};
-use gp_core::{Posterior, Prediction};
+use gp_core::Posterior;
 use numerics::dot;
+use numerics::small::whitener;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -175,8 +176,11 @@ fn whitened_factor(
     max_rank: usize,
 ) -> Result<(Vec<f64>, f64), BandError> {
     let components = posterior.prior().components();
-    let whiteners: Vec<f64> =
-        posterior.predict(nodes)?.iter().flat_map(|prediction| whitener(&prediction)).collect();
+    let whiteners: Vec<f64> = posterior
+        .predict(nodes)?
+        .iter()
+        .flat_map(|prediction| whitener(components, prediction.covariances()))
+        .collect();
     let directions: Vec<&[f64]> = whiteners.chunks_exact(components).collect();
     let height = directions.len();
     let mut left: Vec<f64> = directions
@@ -216,30 +220,6 @@ fn whitened_factor(
     let leftover =
         left.iter().map(|left| if left.is_nan() { 1.0 } else { left.abs() }).fold(0.0, f64::max);
     Ok((factor, leftover.sqrt()))
-}
-
-/// The rows of a W with W Σ Wᵀ = I, by Gram–Schmidt. A component with no variance of its own gets zeros.
-fn whitener(prediction: &Prediction) -> Vec<f64> {
-    let size = prediction.means().len();
-    let form = |a: &[f64], b: &[f64]| {
-        (0..size * size)
-            .map(|k| a[k / size] * prediction.covariances()[k] * b[k % size])
-            .sum::<f64>()
-    };
-    let mut rows = vec![0.0; size * size];
-    for component in 0..size {
-        let (earlier, rest) = rows.split_at_mut(component * size);
-        let row = &mut rest[..size];
-        row[component] = 1.0;
-        for other in earlier.chunks_exact(size) {
-            let overlap = form(row, other);
-            row.iter_mut().zip(other).for_each(|(row, other)| *row -= overlap * other);
-        }
-        let variance = form(row, row);
-        row.iter_mut()
-            .for_each(|row| *row = if variance > 0.0 { *row / variance.sqrt() } else { 0.0 });
-    }
-    rows
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(ldm) = GridLdm::load(file.path()) {
         let threshold = Threshold::from_energy(5.0).unwrap();
         let _ = ldm.admitted_volume(threshold);
-        let Ok(filter) = ldm.filter_without_guarantee(threshold) else { return };
+        let Ok(filter) = ldm.filter_without_guarantee(threshold).into_result() else { return };
         for state in [&[0.3][..], &[-1e9], &[4.9], &[0.3, -2.0]] {
             let _ = (filter.apply(state, &mut [1.0]), ldm.value(state, &[1.0]));
         }

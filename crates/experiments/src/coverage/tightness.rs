@@ -6,7 +6,7 @@ use anyhow::Result;
 use figures::{Colour, Layer, Panel};
 use flc_controller::{Band, Gains, Model, Sampling, Task, TheoremTwo, certify};
 use gp_core::{Posterior, Rows, unobserved};
-use numerics::Plant;
+use numerics::{Plant, quantile};
 use plants::{PaperPlant, SmoothDraw};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -14,7 +14,7 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use crate::output::Output;
-use crate::trial::{closed_loop, quantile, task};
+use crate::trial::{closed_loop, task};
 
 const COLUMNS: [&str; 7] = [
     "seed",

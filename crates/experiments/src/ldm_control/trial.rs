@@ -62,8 +62,15 @@ impl Models {
         let Settings { components: most_components, width, steps, lookahead, discount, .. } =
             settings;
         let options = Options { most_components, width, steps, lookahead, discount, seed };
-        let (ldm, held_out) = LearnedLdm::fit(log, &options, |_| ControlFlow::Continue(()))?;
-        let dynamics = Ensemble::fit(log, MEMBERS, NetworkOptions { width, steps, seed })?;
+        let (ldm, held_out) =
+            LearnedLdm::fit(log, &options, |_| ControlFlow::Continue(()))?.into_result()?;
+        let dynamics = Ensemble::fit(
+            log,
+            MEMBERS,
+            NetworkOptions { width, steps, seed },
+            &numerics::unobserved,
+        )?
+        .into_result()?;
         let mut variances = dynamics.values(log.pairs())?;
         variances.sort_unstable_by(f64::total_cmp);
         let held_out = held_out.summary(ldm.density().threshold(0.9)?);

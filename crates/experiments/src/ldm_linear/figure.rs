@@ -2,7 +2,7 @@
 
 use figures::{Colour, Figure, Grid, HeatMap, Layer, Panel};
 use ldm::spiral::Data;
-use ldm::{Error, GridLdm, Threshold};
+use ldm::{GridLdm, Threshold};
 
 use super::rollouts::{Policy, Trial};
 
@@ -17,7 +17,7 @@ pub(super) fn row(
     data: Data,
     threshold: Threshold,
     [density, interpolated, sound]: [&GridLdm; 3],
-) -> Result<[Panel; 4], Error> {
+) -> anyhow::Result<[Panel; 4]> {
     let level = threshold.energy();
     // The rows share their legends, so only the last has them.
     let named = |layer: Layer, label: &str| match Data::ALL.last() == Some(&data) {
@@ -37,7 +37,7 @@ pub(super) fn row(
         axes.title(format!("{name}: {title}"))
     };
     let heat = |ldm, label| HeatMap::new(map(ldm, 12.0)).limits(5.0, 11.0).label(label);
-    let paths = |ldm| -> Result<Vec<_>, Error> {
+    let paths = |ldm| -> anyhow::Result<Vec<_>> {
         let trial = Trial::new(data, threshold, ldm)?;
         let (mut layers, mut starts) = (Vec::new(), Vec::new());
         for index in 0..8 {

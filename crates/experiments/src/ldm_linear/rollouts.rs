@@ -1,7 +1,7 @@
 //! Rollouts of the continuous spiral under a filter, judged by the true density.
 
 use ldm::spiral::{Data, Spiral};
-use ldm::{Density, Error, GridLdm, SafetyFilter, Threshold, Verdict};
+use ldm::{Density, Error, GridLdm, Refusal, SafetyFilter, Threshold, Verdict};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
@@ -42,8 +42,8 @@ pub(super) struct Tally {
 }
 
 impl<'a> Trial<'a> {
-    pub(super) fn new(data: Data, threshold: Threshold, ldm: &'a GridLdm) -> Result<Self, Error> {
-        let filter = ldm.filter_without_guarantee(threshold)?;
+    pub(super) fn new(data: Data, threshold: Threshold, ldm: &'a GridLdm) -> Result<Self, Refusal> {
+        let filter = ldm.filter_without_guarantee(threshold).into_result()?;
         Ok(Self { data, threshold: threshold.energy(), ldm, filter })
     }
 

@@ -1,15 +1,17 @@
 //! Fitting a Gaussian mixture by expectation–maximisation.
 
+use std::ops::ControlFlow;
+
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, MatRef, Par};
+use numerics::{check, dot};
 use rand::distr::weighted::WeightedIndex;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
-use super::mixture::require_dimension;
-use crate::error::{Error, check_finite, require};
-use crate::{Component, GaussianMixture};
+use super::mixture::{Component, GaussianMixture, require_dimension};
+use crate::error::{Error, check_finite};
 
 /// Rows per matrix product, so that the products stay in cache.
 const BLOCK: usize = 128;
@@ -44,21 +46,31 @@ impl Default for MixtureOptions {
 
 impl GaussianMixture {
     /// Fits row-major `pairs` of `dimension` columns. After each round, `progress` gets the mean
-    /// log-likelihood of the rows before it.
+    /// log-likelihood of the rows before it, and may stop the fit. It needs the feature `learned`.
     pub fn fit(
         pairs: &[f64],
         dimension: usize,
         options: MixtureOptions,
-        mut progress: impl FnMut(f64),
+        mut progress: impl FnMut(f64) -> ControlFlow<()>,
     ) -> Result<Self, Error> {
         let MixtureOptions { components, ridge, tolerance, rounds, seed } = options;
         let rows = check_finite("the pairs", pairs, dimension)?;
         let usable = (1..=rows).contains(&components);
-        require(usable, "the number of components", components as f64, "from 1 to the row count")?;
+        check::require(
+            usable,
+            "the number of components",
+            components as f64,
+            "from 1 to the row count",
+        )?;
         require_dimension(dimension)?;
-        require(ridge > 0.0 && ridge.is_finite(), "the ridge", ridge, "positive and finite")?;
-        require(tolerance >= 0.0, "the tolerance", tolerance, "at least 0")?;
-        require(rounds > 0, "the number of rounds", 0.0, "at least 1")?;
+        check::require(
+            ridge > 0.0 && ridge.is_finite(),
+            "the ridge",
+            ridge,
+            "positive and finite",
+        )?;
+        check::require(tolerance >= 0.0, "the tolerance", tolerance, "at least 0")?;
+        check::require(rounds > 0, "the number of rounds", 0.0, "at least 1")?;
 
         let columns = Columns::of(pairs, dimension);
         let standard = columns.standardise(pairs);
@@ -75,7 +87,7 @@ impl GaussianMixture {
             let moments = Moments::of(&mixture, &standard, NEGLIGIBLE);
             mixture = Self::new(moments.components(ridge))?;
             let likelihood = moments.log_likelihood / rows as f64 - log_scale;
-            progress(likelihood);
+            progress(likelihood).continue_value().ok_or(Error::Interrupted)?;
             if likelihood - previous < tolerance {
                 break;
             }
@@ -165,7 +177,7 @@ impl Moments {
         // Every Wₖ (z − μₖ) at once, as one matrix times [1 z].
         let stacked = Mat::from_fn(parts.len() * d, d + 1, |row, column| {
             let w = &mixture.whitened[row / d].matrix[row % d * d..][..d];
-            let offset = || w.iter().zip(&parts[row / d].mean).map(|(w, mu)| -w * mu).sum();
+            let offset = || -dot(w, &parts[row / d].mean);
             if column == 0 { offset() } else { w[column - 1] }
         });
         let empty = || Self {

@@ -1,10 +1,10 @@
 //! A density given as a function.
 
-use numerics::Interval;
+use numerics::{Interval, check};
 
+use super::{Density, EnergyBound};
 use crate::boxes::{centre, half_diagonal, raised};
-use crate::error::{Error, require};
-use crate::{Density, EnergyBound};
+use crate::error::Error;
 
 /// A density given by its energy E = −log P, as a function of the state followed by the action.
 #[derive(Clone, Debug)]
@@ -41,7 +41,12 @@ impl<D: Density> LipschitzEnergy<D> {
     /// The `constant` L must hold on the whole grid.
     pub fn new(density: D, constant: f64) -> Result<Self, Error> {
         let usable = constant >= 0.0 && constant.is_finite();
-        require(usable, "the energy's Lipschitz constant", constant, "finite and at least 0")?;
+        check::require(
+            usable,
+            "the energy's Lipschitz constant",
+            constant,
+            "finite and at least 0",
+        )?;
         Ok(Self { density, constant })
     }
 }

@@ -2,29 +2,29 @@
 
 use std::f64::consts::TAU;
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::triangular_inverse::invert_lower_triangular;
-use faer::{Mat, MatMut, MatRef, Par};
-use numerics::Interval;
+use numerics::small::whitener;
+use numerics::{ArgumentError, Interval, check};
 use serde::{Deserialize, Serialize};
 
+use super::{Density, EnergyBound};
 use crate::boxes::{ROUNDING, radius, raised};
-use crate::error::{Error, check_finite, require, require_count};
-use crate::{Density, EnergyBound};
+use crate::error::{Error, check_finite};
+
+/// The difference between mirrored correlations that is put down to rounding.
+const ASYMMETRY: f64 = 1e-9;
 
 /// One Gaussian of a mixture.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Component {
     /// Its share of the mass. Weights are divided by their sum.
     pub weight: f64,
-    /// Its mean.
+    /// Its mean: the states, and then the actions.
     pub mean: Vec<f64>,
     /// Its covariance, row-major.
     pub covariance: Vec<f64>,
 }
 
-/// P(z) = Σₖ wₖ N(z; μₖ, Σₖ).
+/// A density that is a weighted sum of Gaussians: P(z) = Σₖ wₖ N(z; μₖ, Σₖ), for z a state and its action.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Component>", into = "Vec<Component>")]
 pub struct GaussianMixture {
@@ -43,13 +43,18 @@ pub(crate) struct Whitened {
 impl GaussianMixture {
     /// A mixture of at least one component, in at most 1,024 dimensions.
     pub fn new(components: Vec<Component>) -> Result<Self, Error> {
-        require(!components.is_empty(), "the number of components", 0.0, "at least 1")?;
+        check::require(!components.is_empty(), "the number of components", 0.0, "at least 1")?;
         let dimension = components[0].mean.len();
         require_dimension(dimension)?;
         for Component { weight, mean, covariance } in &components {
-            require(*weight > 0.0 && *weight <= 1e100, "a weight", *weight, "in (0, 1e100]")?;
-            require_count("entries of a mean", dimension, mean.len())?;
-            require_count("entries of a covariance", dimension * dimension, covariance.len())?;
+            check::require(
+                *weight > 0.0 && *weight <= 1e100,
+                "a weight",
+                *weight,
+                "in (0, 1e100]",
+            )?;
+            check::count("entries of a mean", dimension, mean.len())?;
+            check::count("entries of a covariance", dimension * dimension, covariance.len())?;
             check_finite("a mean", mean, dimension)?;
             check_finite("a covariance", covariance, dimension)?;
         }
@@ -81,31 +86,24 @@ impl GaussianMixture {
     }
 }
 
-pub(super) fn require_dimension(dimension: usize) -> Result<(), Error> {
-    require(dimension <= 1024, "the dimension", dimension as f64, "at most 1024")
+pub(super) fn require_dimension(dimension: usize) -> Result<(), ArgumentError> {
+    check::require(dimension <= 1024, "the dimension", dimension as f64, "at most 1024")
 }
 
 fn whiten(component: &Component, total_weight: f64) -> Option<Whitened> {
     let d = component.mean.len();
-    let given = MatRef::from_row_major_slice(&component.covariance, d, d);
+    let given = |i: usize, j: usize| component.covariance[i * d + j];
     let mirrored = |i: usize, j: usize| {
-        (given[(i, j)] - given[(j, i)]).abs() <= 1e-9 * given[(i, i)].sqrt() * given[(j, j)].sqrt()
+        (given(i, j) - given(j, i)).abs() <= ASYMMETRY * given(i, i).sqrt() * given(j, j).sqrt()
     };
-    if !(0..d).all(|i| (0..i).all(|j| mirrored(i, j))) {
-        return None;
-    }
-    let mut factor: Mat<f64> = given.to_owned();
-    let mut scratch =
-        MemBuffer::new(cholesky_in_place_scratch::<f64>(d, Par::Seq, Default::default()));
-    let stack = MemStack::new(&mut scratch);
-    cholesky_in_place(factor.as_mut(), Default::default(), Par::Seq, stack, Default::default())
-        .ok()?;
-    let mut matrix = vec![0.0; d * d];
-    let inverse = MatMut::from_row_major_slice_mut(&mut matrix, d, d);
-    invert_lower_triangular(inverse, factor.as_ref(), Par::Seq);
-    let log_volume: f64 = (0..d).map(|i| (factor[(i, i)] * TAU.sqrt()).ln()).sum();
+    let matrix = whitener(d, &component.covariance);
+    let diagonal = || matrix.iter().step_by(d + 1);
+    let usable = (0..d).all(|i| (0..i).all(|j| mirrored(i, j)))
+        && diagonal().all(|&entry| entry > 0.0)
+        && matrix.iter().all(|entry| entry.is_finite());
+    let log_volume: f64 = diagonal().map(|entry| (TAU.sqrt() / entry).ln()).sum();
     let log_peak = (component.weight / total_weight).ln() - log_volume;
-    matrix.iter().all(|entry| entry.is_finite()).then_some(Whitened { log_peak, matrix })
+    usable.then_some(Whitened { log_peak, matrix })
 }
 
 impl Density for GaussianMixture {

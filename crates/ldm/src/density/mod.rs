@@ -1,5 +1,6 @@
 //! Densities of state-action pairs, and bounds on their energy over a box.
 
+#[cfg(feature = "learned")]
 mod fit;
 mod function;
 mod mixture;
@@ -8,7 +9,9 @@ mod neighbours;
 use numerics::Interval;
 use rayon::prelude::*;
 
+#[cfg(feature = "learned")]
 pub(crate) use fit::Columns;
+#[cfg(feature = "learned")]
 pub use fit::MixtureOptions;
 pub use function::{EnergyFn, LipschitzEnergy};
 pub use mixture::{Component, GaussianMixture};
@@ -37,15 +40,19 @@ pub trait Density: Sync {
 /// band serves as well.
 pub trait EnergyBound: Sync {
     /// At least the energy of every pair in the box, whose sides are the state's and then the
-    /// action's. A side may be a single point. ∞ rules the box out.
+    /// action's. A side may be a single point. ∞ rules the box out. This crate's own bounds are
+    /// NaN for a box with the wrong number of sides.
     fn upper_bound(&self, pairs: &[Interval]) -> f64;
 
     /// The bound for one box of states with each of the row-major boxes of `actions`. Override it
     /// where the actions can share work.
     fn upper_bounds(&self, states: &[Interval], actions: &[Interval], bounds: &mut [f64]) {
         let width = actions.len() / bounds.len().max(1);
+        if width == 0 || width * bounds.len() != actions.len() {
+            return bounds.fill(f64::NAN);
+        }
         let mut pairs = states.to_vec();
-        for (bound, action) in bounds.iter_mut().zip(actions.chunks(width.max(1))) {
+        for (bound, action) in bounds.iter_mut().zip(actions.chunks(width)) {
             pairs.truncate(states.len());
             pairs.extend_from_slice(action);
             *bound = self.upper_bound(&pairs);

@@ -3,12 +3,14 @@
 use std::f64::consts::TAU;
 
 use fill_distance::{KdTree, Metric};
-use numerics::Interval;
+use numerics::{Interval, check};
 
+use super::{Density, EnergyBound};
 use crate::boxes::{ROUNDING, centre, radius, raised};
-use crate::error::{Error, require};
-use crate::{Density, EnergyBound};
+use crate::error::Error;
 
+/// A density that is high where the log's rows lie close together. It needs no fit.
+///
 /// P(z) = k / (n V(φ)), where V(φ) is the volume of the smallest ball around z that holds k of the
 /// n rows.
 #[derive(Clone, Debug)]
@@ -30,7 +32,12 @@ impl NearestNeighbours {
         });
         let log_volume: f64 = log_ball.chain(metric.scales().map(f64::ln)).sum();
         let tree = KdTree::new(pairs, metric)?;
-        require((1..=tree.len()).contains(&k), "k", k as f64, "between 1 and the number of rows")?;
+        check::require(
+            (1..=tree.len()).contains(&k),
+            "k",
+            k as f64,
+            "between 1 and the number of rows",
+        )?;
         Ok(Self { unit_energy: (tree.len() as f64 / k as f64).ln() + log_volume, tree, k })
     }
 

@@ -3,11 +3,12 @@
 mod peel;
 mod queue;
 
+use numerics::check;
 use rayon::prelude::*;
 
 pub(crate) use peel::{Transitions, onward_value, state_values};
 
-use crate::error::{Error, check_not_nan, check_table, require, require_count};
+use crate::error::{Error, check_not_nan};
 
 /// A finite system: an energy E and one or more successors for each state and action.
 ///
@@ -55,16 +56,16 @@ impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
     ) -> Result<Self, Error> {
         let states = check_not_nan("the energies", energy, actions)?;
         let largest = states.max(actions);
-        require(
+        check::require(
             largest < 1 << 31,
             "the number of states or actions",
             largest as f64,
             "below 2^31",
         )?;
-        require(branches > 0, "the number of successors per pair", 0.0, "at least 1")?;
-        require_count("successors", energy.len().saturating_mul(branches), successors.len())?;
+        check::require(branches > 0, "the number of successors per pair", 0.0, "at least 1")?;
+        check::count("successors", energy.len().saturating_mul(branches), successors.len())?;
         let columns = actions.saturating_mul(branches);
-        check_table("the successors", successors, columns, "a state or −1", |next| {
+        check::table_with("the successors", successors, columns, "a state or −1", |next| {
             (!(-1..states as i64).contains(&next.into())).then_some(next.into() as f64)
         })?;
         Ok(Self { actions, branches, energy, successors, discount: 1.0 })
@@ -73,10 +74,14 @@ impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
     /// Sets γ, which is otherwise 1. Below 1, energies must not be negative, and sublevel sets are
     /// no longer invariant: trouble that is far enough ahead is forgotten.
     pub fn discounted(self, discount: f64) -> Result<Self, Error> {
-        require(discount > 0.0 && discount <= 1.0, "the discount", discount, "in (0, 1]")?;
-        check_table("the energies", self.energy, self.actions, "at least 0 to discount", |e| {
-            (discount < 1.0 && e < 0.0).then_some(e)
-        })?;
+        check::require(discount > 0.0 && discount <= 1.0, "the discount", discount, "in (0, 1]")?;
+        check::table_with(
+            "the energies",
+            self.energy,
+            self.actions,
+            "at least 0 to discount",
+            |e| (discount < 1.0 && e < 0.0).then_some(e),
+        )?;
         Ok(Self { discount, ..self })
     }
 
@@ -87,7 +92,7 @@ impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
 
     /// T G, for one of the `values` per pair.
     pub fn apply_operator(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
-        require_count("values", self.energy.len(), values.len())?;
+        check::count("values", self.energy.len(), values.len())?;
         check_not_nan("the values", values, self.actions)?;
         Ok(self.pair_values(&self.row_minima(values)))
     }

@@ -1,9 +1,7 @@
 //! One axis of a grid, and the only place where coordinates meet cell numbers.
 
-use numerics::Interval;
+use numerics::{ArgumentError, Interval, check};
 use serde::{Deserialize, Serialize};
-
-use crate::error::{Error, require};
 
 /// How many turns from its range a periodic coordinate may be. The rounding margin covers these.
 const MOST_TURNS: f64 = (1 << 20) as f64;
@@ -61,17 +59,17 @@ impl Axis {
         Self { lo, hi, count, kind: Kind::Levels }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(super) fn check(&self) -> Result<(), ArgumentError> {
         let Self { lo, hi, count, kind } = *self;
-        require(lo.abs() <= 1e100, "an axis's lower end", lo, "within ±1e100")?;
-        require(
+        check::require(lo.abs() <= 1e100, "an axis's lower end", lo, "within ±1e100")?;
+        check::require(
             hi - lo >= 1e-100 && hi <= 1e100,
             "an axis's upper end",
             hi,
             "above its lower, to 1e100",
         )?;
         let usable = (1 + usize::from(kind == Kind::Levels)..=MOST_CELLS).contains(&count);
-        require(usable, "an axis's count", count as f64, "from 1 (2 for levels) to 2^30")
+        check::require(usable, "an axis's count", count as f64, "from 1 (2 for levels) to 2^30")
     }
 
     /// The same axis with each cell halved `times` times.

@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
+use super::Grid;
 use super::axis::Axis;
 use super::partition::Partition;
-use super::solution::Table;
-use super::{Grid, GridLdm, Method};
+use super::solution::{GridLdm, Method, Table};
 use crate::boxes::centre;
+use crate::density::Density;
 use crate::error::Error;
-use crate::graph::{onward_value, state_values};
-use crate::{Density, Graph};
+use crate::graph::{Graph, onward_value, state_values};
 
 /// Iteration stops when no value rises by this many nats in a sweep.
 const TOLERANCE: f64 = 1e-4;

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use serde::{Deserialize, Serialize};
 
+use super::axis::Axis;
 use super::partition::Partition;
-use super::solution::Table;
-use super::{Axis, Grid, GridLdm, Method, combinations};
-use crate::Error;
+use super::solution::{GridLdm, Method, Table};
+use super::{Grid, combinations};
+use crate::error::Error;
 
 const SIGNATURE: &[u8; 8] = b"grid-ldm";
 const VERSION: u32 = 1;

@@ -1,7 +1,9 @@
 //! The safety filter.
 
-use super::{GridLdm, Method};
-use crate::{Error, Threshold};
+use super::solution::{GridLdm, Method};
+use crate::error::Error;
+use crate::outcome::{Outcome, Refusal, Verdict};
+use crate::threshold::Threshold;
 
 /// Stands between a policy and the plant, and keeps the pair (state, action) admitted.
 #[derive(Clone, Copy, Debug)]
@@ -10,47 +12,33 @@ pub struct SafetyFilter<'a> {
     threshold: f64,
 }
 
-/// What the filter did with an action.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[must_use = "a fallback means that the state is outside the admitted set"]
-pub enum Verdict {
-    /// It was admitted as asked. On a periodic axis, it is wrapped into the axis's range.
-    Unchanged,
-    /// It was replaced by the nearest admitted action.
-    Corrected,
-    /// The state has no admitted action, so nothing is promised. The action is now the one whose
-    /// successors have the lowest value, and among those the lowest energy, as seen from the
-    /// nearest cell.
-    Fallback,
-}
-
 impl GridLdm {
     /// A filter with a guarantee: after any step that isn't a [`Verdict::Fallback`], no later step
     /// is one, and the energy at every step is within the threshold.
     ///
-    /// It refuses an estimate, and a threshold that admits nothing.
-    pub fn filter(&self, threshold: Threshold) -> Result<SafetyFilter<'_>, Error> {
+    /// A threshold that admits nothing is refused. Asking this of an estimate is an error.
+    pub fn filter(&self, threshold: Threshold) -> Result<Outcome<SafetyFilter<'_>>, Error> {
         match self.method {
-            Method::Sound => self.filter_without_guarantee(threshold),
+            Method::Sound => Ok(self.filter_without_guarantee(threshold)),
             _ => Err(Error::NotSound),
         }
     }
 
     /// The same filter on any LDM. On an estimate, the system can and does escape.
-    pub fn filter_without_guarantee(
-        &self,
-        threshold: Threshold,
-    ) -> Result<SafetyFilter<'_>, Error> {
+    pub fn filter_without_guarantee(&self, threshold: Threshold) -> Outcome<SafetyFilter<'_>> {
         let (threshold, lowest) = (threshold.energy(), self.lowest);
         if lowest > threshold {
-            return Err(Error::NothingAdmitted { threshold, lowest });
+            return Outcome::Refused(Refusal::NothingAdmitted { threshold, lowest });
         }
-        Ok(SafetyFilter { ldm: self, threshold })
+        Outcome::Accepted(SafetyFilter { ldm: self, threshold })
     }
 }
 
 impl SafetyFilter<'_> {
     /// Replaces `action` by the admitted action that is nearest to it in Euclidean distance.
+    ///
+    /// If there is none, the fallback is the action whose successors have the lowest value, and among
+    /// those the lowest energy, as seen from the nearest cell.
     ///
     /// It takes one pass over the actions and never allocates. On an error, such as a NaN, `action`
     /// is as it was.

@@ -8,15 +8,15 @@ mod partition;
 mod solution;
 mod sound;
 
-use numerics::Interval;
+use numerics::{ArgumentError, Interval, check};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 pub use axis::Axis;
-pub use filter::{SafetyFilter, Verdict};
+pub use filter::SafetyFilter;
 pub use solution::{GridLdm, Method};
 pub use sound::{Progress, Refinement};
 
-use crate::error::{Error, require, require_count};
+use crate::error::Error;
 use axis::{Kind, Span};
 
 /// The states and actions over which an LDM is solved. Leaving it counts as leaving the data.
@@ -41,7 +41,7 @@ impl Grid {
     pub fn with_memory_limit(states: &[Axis], actions: &[Axis], bytes: u64) -> Result<Self, Error> {
         for axes in [states, actions] {
             let usable = (1..=30).contains(&axes.len());
-            require(
+            check::require(
                 usable,
                 "the number of state or action axes",
                 axes.len() as f64,
@@ -50,7 +50,7 @@ impl Grid {
             axes.iter().try_for_each(Axis::check)?;
         }
         let levels = states.iter().filter(|axis| axis.kind == Kind::Levels).count();
-        require_count("state axes of single levels", 0, levels)?;
+        check::count("state axes of single levels", 0, levels)?;
         let grid =
             Self { states: states.to_vec(), actions: actions.to_vec(), memory_limit: bytes as f64 };
         grid.require_room(combinations(states))?;
@@ -70,12 +70,8 @@ impl Grid {
             return Err(Error::TooLarge { pairs, bytes, limit: self.memory_limit });
         }
         let most = cells.max(actions);
-        require(
-            most <= axis::MOST_CELLS as f64,
-            "the number of cells or actions",
-            most,
-            "at most 2^30",
-        )
+        let usable = most <= axis::MOST_CELLS as f64;
+        Ok(check::require(usable, "the number of cells or actions", most, "at most 2^30")?)
     }
 
     fn action_count(&self) -> usize {
@@ -91,8 +87,8 @@ impl Grid {
         (0..self.action_count()).flat_map(sides).collect()
     }
 
-    fn require_pair_length(&self, length: usize) -> Result<(), Error> {
-        require_count(
+    fn require_pair_length(&self, length: usize) -> Result<(), ArgumentError> {
+        check::count(
             "columns in the energy's pairs",
             self.states.len() + self.actions.len(),
             length,

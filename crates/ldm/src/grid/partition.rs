@@ -1,10 +1,10 @@
 //! The state cells: a uniform grid, each of whose cells is the root of a tree of halvings.
 
-use numerics::Interval;
+use numerics::{Interval, check};
 
 use super::axis::{Axis, MOST_CELLS, Span};
 use super::{combinations, coordinates};
-use crate::error::{Error, require};
+use crate::error::Error;
 
 /// Places are counted on the lattice of the finest cells that `depth` halvings can make.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,7 +38,7 @@ enum Content {
 impl Partition {
     pub(super) fn new(axes: &[Axis], depth: u32) -> Result<Self, Error> {
         let usable = depth <= 20 && axes.iter().all(|axis| axis.count <= MOST_CELLS >> depth);
-        require(
+        check::require(
             usable,
             "the refinement's depth",
             depth.into(),

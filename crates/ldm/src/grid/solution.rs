@@ -1,13 +1,13 @@
 //! A solved LDM: its table, and what can be read from it.
 
-use numerics::Interval;
+use numerics::{Interval, check};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Grid;
 use super::partition::Partition;
-use crate::Threshold;
-use crate::error::{Error, check_finite, require_count};
+use crate::error::{Error, check_finite};
+use crate::threshold::Threshold;
 
 /// How a [`GridLdm`] was solved, and so what it promises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,7 +81,7 @@ impl GridLdm {
         self.partition.cells()
     }
 
-    /// G(s, a). It is ∞ outside the grid, and between the levels of an [`Axis::levels`](crate::Axis::levels).
+    /// G(s, a): the highest energy that the best future actions meet. It is ∞ outside the grid, and between the levels of an [`Axis::levels`](crate::Axis::levels).
     pub fn value(&self, state: &[f64], action: &[f64]) -> Result<f64, Error> {
         self.check_action(action)?;
         let Some(cell) = self.cell(state)? else { return Ok(f64::INFINITY) };
@@ -103,13 +103,13 @@ impl GridLdm {
 
     /// The state's cell, if it is on the grid.
     pub(super) fn cell(&self, state: &[f64]) -> Result<Option<usize>, Error> {
-        require_count("states", self.grid.states.len(), state.len())?;
+        check::count("states", self.grid.states.len(), state.len())?;
         check_finite("the state", state, state.len())?;
         Ok(self.partition.contains(state).then(|| self.partition.nearest_cell(state)))
     }
 
     pub(super) fn check_action(&self, action: &[f64]) -> Result<(), Error> {
-        require_count("actions", self.grid.actions.len(), action.len())?;
+        check::count("actions", self.grid.actions.len(), action.len())?;
         check_finite("the action", action, action.len()).map(drop)
     }
 

@@ -4,17 +4,26 @@
 //! that their image touches. That holds for any partition, so the choice of cells to split affects
 //! only how much is admitted, and can be a guess.
 
-use numerics::Interval;
+use std::ops::ControlFlow;
+
+use numerics::{Interval, check};
 use rayon::prelude::*;
 
+use super::Grid;
 use super::axis::Span;
 use super::partition::Partition;
-use super::solution::Table;
-use super::{Grid, GridLdm, Method};
+use super::solution::{GridLdm, Method, Table};
 use crate::boxes::centre;
-use crate::error::{Error, require_count};
+use crate::density::EnergyBound;
+use crate::dynamics::Dynamics;
+use crate::error::Error;
 use crate::graph::{Transitions, onward_value, state_values};
-use crate::{Dynamics, EnergyBound, Threshold};
+use crate::threshold::Threshold;
+
+/// The pairs that are bounded between two reports of progress: a fraction of a second's work.
+const PAIRS_PER_REPORT: usize = 1 << 18;
+/// But never fewer cells than this, so that every thread has some.
+const FEWEST_CELLS_PER_REPORT: usize = 256;
 
 /// Where, and how far, to split cells.
 ///
@@ -29,17 +38,28 @@ pub struct Refinement {
     pub depth: u32,
 }
 
-/// The state of a sound solve, once on the grid as given and then after each round of splitting.
+/// How far a sound solve has come. It solves the grid as given, and again after each round of splitting.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Progress {
-    /// The rounds of splitting so far.
-    pub depth: u32,
-    /// The number of state cells.
-    pub cells: usize,
-    /// The volume of the states admitted at the refinement's threshold.
-    pub admitted_volume: f64,
+pub enum Progress {
+    /// It is bounding the energy and the dynamics over the round's new cells.
+    Bounding {
+        /// The share of those cells that is done.
+        share: f64,
+    },
+    /// It has solved a round.
+    Solved {
+        /// The rounds of splitting so far.
+        depth: u32,
+        /// The number of state cells.
+        cells: usize,
+        /// The volume of the states admitted at the refinement's threshold.
+        admitted_volume: f64,
+    },
 }
+
+/// The caller's callback, with a request to stop as an error.
+type Report<'a> = &'a mut dyn FnMut(Progress) -> Result<(), Error>;
 
 impl GridLdm {
     /// Solves for a G whose sublevel sets are all invariant for the continuous system.
@@ -47,22 +67,37 @@ impl GridLdm {
     /// If G(s, a) ≤ c, then E(s, a) ≤ c, and every successor s′ has an a′ with G(s′, a′) ≤ c. This
     /// assumes only that `energy` and `dynamics` bound what they claim to. It speaks of the
     /// sampling instants, not of the time between them.
+    ///
+    /// If `progress` gives `Break`, the solve stops with [`Error::Interrupted`].
     pub fn sound(
         grid: &Grid,
         energy: &impl EnergyBound,
         dynamics: &impl Dynamics,
         refinement: Refinement,
-        mut progress: impl FnMut(Progress),
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Self, Error> {
+        let mut report = |state| progress(state).continue_value().ok_or(Error::Interrupted);
+        Self::solve_soundly(grid, energy, dynamics, refinement, &mut report)
+    }
+
+    /// Not generic, so that callers don't each compile the solver again.
+    fn solve_soundly(
+        grid: &Grid,
+        energy: &dyn EnergyBound,
+        dynamics: &dyn Dynamics,
+        refinement: Refinement,
+        report: Report,
     ) -> Result<Self, Error> {
         energy.sides().map_or(Ok(()), |sides| grid.require_pair_length(sides))?;
         if let Some((states, actions)) = dynamics.shape() {
-            require_count("states in the dynamics", grid.states.len(), states)?;
-            require_count("actions in the dynamics", grid.actions.len(), actions)?;
+            check::count("states in the dynamics", grid.states.len(), states)?;
+            check::count("actions in the dynamics", grid.actions.len(), actions)?;
         }
         let threshold = refinement.threshold.energy();
         let bounder = Bounder { energy, dynamics, grid, actions: grid.action_boxes(), threshold };
         let partition = Partition::new(&grid.states, refinement.depth)?;
-        let cells = bounder.bound_cells(&partition, 0..partition.cells())?;
+        let all: Vec<usize> = (0..partition.cells()).collect();
+        let cells = bounder.bound_cells(&partition, &all, report)?;
         let mut system = WorstCase { partition, cells };
         let mut depth = 0;
         let values = loop {
@@ -70,8 +105,8 @@ impl GridLdm {
             let admitted: Vec<_> = values.iter().map(|&value| value <= threshold).collect();
             let inside = (0..admitted.len()).filter(|&cell| admitted[cell]);
             let admitted_volume = inside.fold(0.0, |sum, cell| sum + system.partition.volume(cell));
-            progress(Progress { depth, cells: admitted.len(), admitted_volume });
-            if depth == refinement.depth || !system.refine(&admitted, &bounder)? {
+            report(Progress::Solved { depth, cells: admitted.len(), admitted_volume })?;
+            if depth == refinement.depth || !system.refine(&admitted, &bounder, report)? {
                 break values;
             }
             depth += 1;
@@ -99,24 +134,33 @@ struct Outlook {
     hopeful: bool,
 }
 
-struct Bounder<'a, E, D> {
-    energy: &'a E,
-    dynamics: &'a D,
+struct Bounder<'a> {
+    energy: &'a dyn EnergyBound,
+    dynamics: &'a dyn Dynamics,
     grid: &'a Grid,
     actions: Vec<Interval>,
     threshold: f64,
 }
 
-impl<E: EnergyBound, D: Dynamics> Bounder<'_, E, D> {
+impl Bounder<'_> {
     fn bound_cells(
         &self,
         partition: &Partition,
-        cells: impl IntoParallelIterator<Item = usize>,
+        cells: &[usize],
+        report: Report,
     ) -> Result<Vec<CellBounds>, Error> {
-        // Collected in order, so that the fault reported doesn't depend on the threads.
-        let all: Vec<_> =
-            cells.into_par_iter().map(|cell| self.bound_cell(partition, cell)).collect();
-        all.into_iter().collect()
+        let batch = (PAIRS_PER_REPORT / self.grid.action_count()).max(FEWEST_CELLS_PER_REPORT);
+        let mut all = Vec::with_capacity(cells.len());
+        for batch in cells.chunks(batch) {
+            report(Progress::Bounding { share: all.len() as f64 / cells.len() as f64 })?;
+            // Collected in order, so that the fault reported doesn't depend on the threads.
+            let bounds: Vec<_> =
+                batch.par_iter().map(|&cell| self.bound_cell(partition, cell)).collect();
+            for bounds in bounds {
+                all.push(bounds?);
+            }
+        }
+        Ok(all)
     }
 
     fn bound_cell(&self, partition: &Partition, cell: usize) -> Result<CellBounds, Error> {
@@ -169,7 +213,8 @@ impl WorstCase {
     fn refine(
         &mut self,
         admitted: &[bool],
-        bounder: &Bounder<impl EnergyBound, impl Dynamics>,
+        bounder: &Bounder,
+        report: Report,
     ) -> Result<bool, Error> {
         let mut fresh = self.doubtful_cells(admitted);
         let before = self.cells.len();
@@ -178,7 +223,7 @@ impl WorstCase {
             .require_room(before as f64 + fresh.len() as f64 * self.partition.growth() as f64)?;
         fresh.iter().for_each(|&cell| self.partition.split(cell));
         fresh.extend(before..self.partition.cells());
-        let bounds = bounder.bound_cells(&self.partition, fresh.par_iter().copied())?;
+        let bounds = bounder.bound_cells(&self.partition, &fresh, report)?;
         for (&cell, bounds) in fresh.iter().zip(bounds) {
             match self.cells.get_mut(cell) {
                 Some(parent) => *parent = bounds,

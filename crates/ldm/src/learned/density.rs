@@ -1,10 +1,17 @@
 //! The data's density: a Gaussian mixture, whose size is chosen on held-out rows.
 
+use std::ops::ControlFlow;
+
+use numerics::quantile_of_sorted;
+
+use super::constraint::Constraint;
+use super::options::{Options, Stage, check_level};
 use super::quadratic::Quadratics;
 use super::scale::{Scale, gather};
-use super::{Constraint, Options, Stage, Transitions, quantile};
-use crate::error::{Error, check_finite, require};
-use crate::{Density, GaussianMixture, MixtureOptions, Threshold};
+use super::transitions::Transitions;
+use crate::density::{Density, GaussianMixture, MixtureOptions};
+use crate::error::{Error, check_finite};
+use crate::threshold::Threshold;
 
 /// The data's energies are kept at every 1/1000 of its rows.
 pub(super) const QUANTILES: usize = 1000;
@@ -12,6 +19,9 @@ pub(super) const QUANTILES: usize = 1000;
 const MOST_ROWS: usize = 100_000;
 /// A larger mixture must gain this much held-out log-likelihood.
 const LEAST_GAIN: f64 = 0.001;
+/// Many sizes are tried and a larger one makes up for a rough fit, so each is stopped early.
+const ROUNDS: usize = 30;
+const TOLERANCE_PER_COLUMN: f64 = 1e-4;
 
 /// One size of mixture that was tried.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,22 +51,26 @@ impl LearnedDensity {
         training: &Transitions,
         held_out: &Transitions,
         options: &Options,
-        progress: &mut impl FnMut(Stage) -> Result<(), Error>,
+        progress: &mut dyn FnMut(Stage) -> Result<(), Error>,
     ) -> Result<(Self, Vec<Trial>), Error> {
         let (width, count) = (training.width(), training.len().min(MOST_ROWS));
         let rows: Vec<_> = (0..count).map(|row| row * training.len() / count).collect();
         let pairs = gather(&training.pairs, width, &rows);
         let mut attempt = |components| {
-            progress(Stage::Density { components })?;
             let seed = options.seed;
             let options = MixtureOptions {
                 components,
                 seed,
-                rounds: 30,
-                tolerance: 1e-4 * width as f64,
+                rounds: ROUNDS,
+                tolerance: TOLERANCE_PER_COLUMN * width as f64,
                 ..Default::default()
             };
-            let mixture = GaussianMixture::fit(&pairs, width, options, |_| ())?;
+            let mixture = GaussianMixture::fit(&pairs, width, options, |_| {
+                match progress(Stage::Density { components }) {
+                    Ok(()) => ControlFlow::Continue(()),
+                    Err(_) => ControlFlow::Break(()),
+                }
+            })?;
             let energy: f64 = mixture.energies(&held_out.pairs)?.iter().sum();
             let log_likelihood = -energy / held_out.len() as f64;
             Ok::<_, Error>((mixture, Trial { components, log_likelihood }))
@@ -76,7 +90,7 @@ impl LearnedDensity {
         let mut energies = mixture.energies(&training.pairs)?;
         energies.extend(mixture.energies(&held_out.pairs)?);
         energies.sort_unstable_by(f64::total_cmp);
-        let at = |step| quantile(&energies, step as f64 / QUANTILES as f64);
+        let at = |step| quantile_of_sorted(&energies, step as f64 / QUANTILES as f64);
         let scale = Scale::of(&training.pairs, width);
         Ok((Self::new(mixture, scale, (0..=QUANTILES).map(at).collect()), trials))
     }
@@ -88,7 +102,7 @@ impl LearnedDensity {
 
     /// The threshold at which the density alone admits a share `level` of the data.
     pub fn threshold(&self, level: f64) -> Result<Threshold, Error> {
-        require(level > 0.0 && level <= 1.0, "the level", level, "above 0 and at most 1")?;
+        check_level(level)?;
         let place = level * QUANTILES as f64;
         let (below, above) =
             (self.quantiles[place as usize], self.quantiles[place.ceil() as usize]);

@@ -1,11 +1,18 @@
 //! Dynamics, as the mean of several networks that predict the change of state.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use numerics::{Progress, check};
 use rayon::prelude::*;
 
+use super::constraint::Constraint;
 use super::network::Tape;
+use super::options::NetworkOptions;
 use super::regression::Regression;
-use super::{Constraint, NetworkOptions, Stream, Transitions, require_between};
+use super::stream::Stream;
+use super::transitions::Transitions;
 use crate::error::{Error, check_finite};
+use crate::outcome::Outcome;
 
 /// A learned model of one step. As a [`Constraint`], its value is the members' variance, averaged
 /// over the states, each in units of the variance of its change in the data.
@@ -17,17 +24,38 @@ pub struct Ensemble {
 
 impl Ensemble {
     /// Trains the `members` in parallel, each from its own weights and batches.
-    pub fn fit(log: &Transitions, members: usize, options: NetworkOptions) -> Result<Self, Error> {
-        require_between("the number of members", members, 1..=64, "from 1 to 64")?;
+    ///
+    /// A log that is too short is refused. `progress` gets the share that is done, and may stop the fit.
+    pub fn fit(
+        log: &Transitions,
+        members: usize,
+        options: NetworkOptions,
+        progress: Progress,
+    ) -> Result<Outcome<Self>, Error> {
+        check::require(
+            (1..=64).contains(&members),
+            "the number of members",
+            members as f64,
+            "from 1 to 64",
+        )?;
         options.validate()?;
-        log.require_enough()?;
+        if let Some(refusal) = log.too_short() {
+            return Ok(Outcome::Refused(refusal));
+        }
+        let steps = AtomicUsize::new(0);
+        let report = || {
+            let share =
+                steps.fetch_add(1, Ordering::Relaxed) as f64 / (members * options.steps) as f64;
+            progress(share).continue_value().ok_or(Error::Interrupted)
+        };
         let mut changes = log.columns(0..log.states);
         changes.iter_mut().zip(&log.next).for_each(|(state, next)| *state = next - *state);
         let fit = |member| {
             let mut rng = Stream::Member(member).of(options.seed);
-            Regression::fit(&log.pairs, &changes, log.len(), options, &mut rng)
+            Regression::fit(&log.pairs, &changes, log.len(), options, &mut rng, &mut &report)
         };
-        Ok(Self { members: (0..members).into_par_iter().map(fit).collect() })
+        let members = (0..members).into_par_iter().map(fit).collect::<Result<_, _>>()?;
+        Ok(Outcome::Accepted(Self { members }))
     }
 
     /// The next state for each of the row-major `pairs`.

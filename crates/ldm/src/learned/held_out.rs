@@ -1,7 +1,12 @@
 //! How a learned LDM does on rows that it wasn't trained on.
 
-use super::{Ending, LearnedLdm, Score, Transitions, Trial, quantile};
-use crate::{Error, Threshold};
+use numerics::quantile;
+
+use super::density::Trial;
+use super::model::{LearnedLdm, Score};
+use super::transitions::{Ending, Transitions};
+use crate::error::Error;
+use crate::threshold::Threshold;
 
 /// One held-out transition.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,7 +18,8 @@ pub struct Check {
 }
 
 impl Check {
-    /// The Bellman residual T G − G. Where it is positive, G was too hopeful.
+    /// The Bellman residual: the larger of E and the successor's G, less the pair's own G.
+    /// Where it is positive, G was too hopeful.
     pub fn residual(&self) -> f64 {
         self.score.energy.max(self.successor) - self.score.value
     }
@@ -66,14 +72,12 @@ impl HeldOut {
         Ok(Self { trials, checks: checks.collect() })
     }
 
-    /// Sums the checks up.
+    /// The figures over all the held-out transitions, at one threshold.
     pub fn summary(&self, threshold: Threshold) -> Summary {
         let (cutoff, rows) = (threshold.energy(), self.checks.len() as f64);
         let energies = || self.checks.iter().map(|check| check.score.energy);
         let admitted = || self.checks.iter().filter(|check| check.score.value <= cutoff);
-        let mut residuals: Vec<_> =
-            admitted().map(Check::residual).filter(|r| r.is_finite()).collect();
-        residuals.sort_unstable_by(f64::total_cmp);
+        let residuals: Vec<_> = admitted().map(Check::residual).filter(|r| r.is_finite()).collect();
         let (square, count) =
             (residuals.iter().map(|r| r * r).sum::<f64>(), admitted().count() as f64);
         Summary {
@@ -82,7 +86,7 @@ impl HeldOut {
             admitted: count / rows,
             invariant: admitted().filter(|check| check.successor <= cutoff).count() as f64 / count,
             residual_rms: (square / residuals.len() as f64).sqrt(),
-            residual_p99: quantile(&residuals, 0.99),
+            residual_p99: quantile(residuals, 0.99),
         }
     }
 }

@@ -1,18 +1,21 @@
 //! The learned LDM, and its stored form.
 
+use numerics::check;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::density::QUANTILES;
+use super::constraint::Constraint;
+use super::density::{LearnedDensity, QUANTILES};
 use super::network::{Network, Tape};
-use super::policy::Policy;
+use super::policy::{ClonedPolicy, Policy};
 use super::scale::Scale;
 use super::transitions::require_shape;
-use super::{ClonedPolicy, Constraint, LearnedDensity};
-use crate::error::{Error, check_finite, require};
-use crate::{Density, GaussianMixture};
+use crate::density::{Density, GaussianMixture};
+use crate::error::{Error, check_finite};
 
 const VERSION: u32 = 1;
+/// A squashed value is taken as at most this in size, which is about 70 spreads from the median.
+const SATURATION: f64 = 0.9999;
 /// Rows per task.
 pub(super) const CHUNK: usize = 1024;
 
@@ -31,9 +34,9 @@ pub struct LearnedLdm {
 /// What a [`LearnedLdm`] says of one pair.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Score {
-    /// E = −log P.
+    /// The pair's own energy, E = −log P. It is high where the data is thin.
     pub energy: f64,
-    /// G, which is at least E.
+    /// G, the highest energy that the best future actions are estimated to meet. It is at least E.
     pub value: f64,
 }
 
@@ -103,7 +106,9 @@ impl Squash {
     }
 
     pub(super) fn undo(self, squashed: f32) -> f64 {
-        let y = if squashed < 0.9999 { f64::from(squashed).max(-0.9999) } else { 0.9999 };
+        let y = f64::from(squashed);
+        // A NaN counts as the highest.
+        let y = if y < SATURATION { y.max(-SATURATION) } else { SATURATION };
         self.median + self.spread * y / (1.0 - y * y).sqrt()
     }
 }
@@ -132,7 +137,12 @@ impl TryFrom<Stored> for LearnedLdm {
     fn try_from(stored: Stored) -> Result<Self, Error> {
         let Stored { version, mixture, scale, energy_quantiles: quantiles, policy, future } =
             stored;
-        require(version == VERSION, "the format version", version.into(), "1; fit the LDM again")?;
+        check::require(
+            version == VERSION,
+            "the format version",
+            version.into(),
+            "1; fit the LDM again",
+        )?;
         let (states, actions) = policy.shape();
         require_shape(states, actions)?;
         let width = states + actions;

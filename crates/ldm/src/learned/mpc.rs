@@ -1,22 +1,19 @@
 //! Model-predictive control by sampling, under any constraint on state-action pairs.
 
+use numerics::check;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+use super::constraint::Constraint;
+use super::ensemble::Ensemble;
 use super::network::Tape;
-use super::policy::Policy;
-use super::{ClonedPolicy, Ensemble, Stream, require_between};
-use crate::error::{Error, check_finite, require, require_count};
+use super::policy::{ClonedPolicy, Policy};
+use super::stream::Stream;
+use crate::error::{Error, check_finite};
 
 /// Whole plans are checked this many at a time.
 const GROUP: usize = 4;
-
-/// A number for each state-action pair, which a plan must keep low.
-pub trait Constraint: Sync {
-    /// The value of each of the row-major `pairs`.
-    fn values(&self, pairs: &[f64]) -> Result<Vec<f64>, Error>;
-}
 
 /// A constraint with its threshold.
 #[derive(Clone, Copy)]
@@ -104,13 +101,28 @@ impl<'a> Mpc<'a> {
         options: MpcOptions,
     ) -> Result<Self, Error> {
         let MpcOptions { candidates, horizon, reach, persistence, seed } = options;
-        require_between("the number of candidates", candidates, 1..=16_384, "from 1 to 16384")?;
-        require_between("the horizon", horizon, 1..=1000, "from 1 to 1000")?;
-        require((0.0..=100.0).contains(&reach), "the reach", reach, "from 0 to 100")?;
-        require((0.0..=1.0).contains(&persistence), "the persistence", persistence, "from 0 to 1")?;
+        check::require(
+            (1..=16_384).contains(&candidates),
+            "the number of candidates",
+            candidates as f64,
+            "from 1 to 16384",
+        )?;
+        check::require(
+            (1..=1000).contains(&horizon),
+            "the horizon",
+            horizon as f64,
+            "from 1 to 1000",
+        )?;
+        check::require((0.0..=100.0).contains(&reach), "the reach", reach, "from 0 to 100")?;
+        check::require(
+            (0.0..=1.0).contains(&persistence),
+            "the persistence",
+            persistence,
+            "from 0 to 1",
+        )?;
         let (policy, (states, actions)) = (&policy.0, dynamics.shape());
-        require_count("states in the policy", states, policy.shape().0)?;
-        require_count("actions in the policy", actions, policy.shape().1)?;
+        check::count("states in the policy", states, policy.shape().0)?;
+        check::count("actions in the policy", actions, policy.shape().1)?;
         let (rng, last_offset) = (Stream::Planner.of(seed), vec![0.0; actions]);
         Ok(Self { dynamics, policy, options, rng, last_offset, tape: Tape::default() })
     }
@@ -123,7 +135,7 @@ impl<'a> Mpc<'a> {
         limit: Option<Limit>,
     ) -> Result<Decision, Error> {
         let (n, m) = self.policy.shape();
-        require_count("states", n, state.len())?;
+        check::count("states", n, state.len())?;
         check_finite("the state", state, n)?;
         let offsets = self.draw_offsets();
         let mut plans = self.roll_out(state, &offsets, task);
@@ -195,10 +207,10 @@ impl<'a> Mpc<'a> {
 /// Any one step bounds a plan's worst from below, and the last step is often the worst. So all the
 /// last steps are checked together, and a whole plan only while it can still win.
 fn choose<'p>(plans: &'p [Plan], width: usize, limit: Limit) -> Result<(&'p Plan, bool), Error> {
-    require(!limit.highest.is_nan(), "the limit", limit.highest, "a number")?;
+    check::require(!limit.highest.is_nan(), "the limit", limit.highest, "a number")?;
     let values = |pairs: &[f64]| {
         let mut values = limit.constraint.values(pairs)?;
-        require_count("values of the constraint", pairs.len() / width, values.len())?;
+        check::count("values of the constraint", pairs.len() / width, values.len())?;
         values.iter_mut().for_each(|value| *value = value.min(f64::INFINITY));
         Ok::<_, Error>(values)
     };

@@ -152,7 +152,7 @@ pub(super) fn multiply(product: &mut [f32], left: MatRef<f32>, right: MatRef<f32
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::learned::Stream;
+    use crate::learned::stream::Stream;
 
     /// The loss by plain loops in f64, in which finite differences are accurate.
     fn loss(widths: [usize; 4], parameters: &[f64], inputs: &[f32], targets: &[f32]) -> f64 {

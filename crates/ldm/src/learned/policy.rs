@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::network::Tape;
+use super::options::NetworkOptions;
 use super::regression::Regression;
-use super::{NetworkOptions, Stream, Transitions};
+use super::stream::Stream;
+use super::transitions::Transitions;
 use crate::error::{Error, check_finite};
 
 /// The data's mean action in each state, kept within the range of the data's actions.
@@ -22,10 +24,14 @@ pub(super) struct Policy {
 }
 
 impl ClonedPolicy {
-    pub(super) fn of(log: &Transitions, options: NetworkOptions) -> Self {
+    pub(super) fn of(
+        log: &Transitions,
+        options: NetworkOptions,
+        report: &mut dyn FnMut() -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         let (states, actions) = (log.columns(0..log.states), log.columns(log.states..log.width()));
         let mut rng = Stream::Policy.of(options.seed);
-        let mean = Regression::fit(&states, &actions, log.len(), options, &mut rng);
+        let mean = Regression::fit(&states, &actions, log.len(), options, &mut rng, report)?;
         let predicted = mean.predict(&states, &mut Tape::default());
         let describe = |column: usize| {
             let (mut range, mut square) = ([f64::INFINITY, f64::NEG_INFINITY], 0.0);
@@ -37,7 +43,7 @@ impl ClonedPolicy {
             (range, (square / log.len() as f64).sqrt())
         };
         let (ranges, spreads) = (0..log.actions).map(describe).unzip();
-        Self(Policy { mean, ranges, spreads })
+        Ok(Self(Policy { mean, ranges, spreads }))
     }
 
     /// The action for each of the row-major `states`.

@@ -7,7 +7,7 @@ use pulp::Arch;
 
 use super::network::{columns, multiply};
 use super::scale::Scale;
-use crate::GaussianMixture;
+use crate::density::GaussianMixture;
 
 /// Rows per product.
 const BLOCK: usize = 64;

@@ -4,36 +4,13 @@ use rand::{Rng, RngExt};
 use serde::{Deserialize, Serialize};
 
 use super::adam::{Adam, BATCH};
-use super::network::{MAX_WIDTH, Network, Tape};
-use super::require_between;
+use super::network::{Network, Tape};
+use super::options::NetworkOptions;
 use super::scale::{Scale, gather};
-use crate::Error;
+use crate::error::Error;
 
-const RATE: f32 = 5e-3;
-
-/// How to train a network of two hidden layers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct NetworkOptions {
-    /// The units in each hidden layer.
-    pub width: usize,
-    /// The steps of Adam, each on 256 rows.
-    pub steps: usize,
-    /// Fixes the starting weights and the batches.
-    pub seed: u64,
-}
-
-impl Default for NetworkOptions {
-    fn default() -> Self {
-        Self { width: 128, steps: 6000, seed: 0 }
-    }
-}
-
-impl NetworkOptions {
-    pub(super) fn validate(self) -> Result<(), Error> {
-        require_between("the width", self.width, 1..=MAX_WIDTH, "from 1 to 1024")?;
-        require_between("the number of steps", self.steps, 1..=10_000_000, "from 1 to 10 million")
-    }
-}
+/// Adam's highest learning rate, for inputs and targets in standard units.
+pub(super) const RATE: f32 = 5e-3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Regression {
@@ -43,23 +20,25 @@ pub(super) struct Regression {
 }
 
 impl Regression {
-    /// The row-major `inputs` and `targets` both have `rows` rows.
+    /// The row-major `inputs` and `targets` both have `rows` rows. `report` hears of each step, and may stop them.
     pub(super) fn fit(
         inputs: &[f64],
         targets: &[f64],
         rows: usize,
         options: NetworkOptions,
         rng: &mut impl Rng,
-    ) -> Self {
+        report: &mut dyn FnMut() -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         let (from, to) = (inputs.len() / rows, targets.len() / rows);
         let scales = (Scale::of(inputs, from), Scale::of(targets, to));
         let (inputs, targets) = (scales.0.standardise(inputs), scales.1.standardise(targets));
         let mut adam = Adam::new(Network::new(from, options.width, to, rng), RATE, options.steps);
         for _ in 0..options.steps {
+            report()?;
             let batch = draw_batch(rows, rng);
             adam.step(&gather(&inputs, from, &batch), &gather(&targets, to, &batch));
         }
-        Self { inputs: scales.0, outputs: scales.1, network: adam.network }
+        Ok(Self { inputs: scales.0, outputs: scales.1, network: adam.network })
     }
 
     pub(super) fn predict(&self, inputs: &[f64], tape: &mut Tape) -> Vec<f64> {

@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::LearnedLdm;
-use super::model::CHUNK;
+use super::model::{CHUNK, LearnedLdm};
 use super::network::Tape;
 use super::scale::gather;
 use crate::error::{Error, check_finite};
 
 /// Actions tried in each round, after the cloned policy's own.
 const TRIED: usize = 8;
+/// Each round searches more narrowly around the best action so far.
 const ROUNDS: usize = 2;
 /// The first round reaches this many of the policy's spreads, shared among the actions.
 const REACH: f64 = 3.0;

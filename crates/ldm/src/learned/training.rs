@@ -5,103 +5,61 @@ use std::ops::ControlFlow;
 use rand::{Rng, RngExt};
 
 use super::adam::{Adam, BATCH};
-use super::model::Squash;
+use super::density::LearnedDensity;
+use super::held_out::HeldOut;
+use super::model::{LearnedLdm, Squash};
 use super::network::{Network, Tape};
-use super::regression::draw_batch;
+use super::options::{NetworkOptions, Options, Stage};
+use super::policy::ClonedPolicy;
+use super::regression::{RATE, draw_batch};
 use super::scale::gather;
-use super::{
-    ClonedPolicy, Ending, HeldOut, LearnedDensity, LearnedLdm, NetworkOptions, Stream, Transitions,
-    require_between,
-};
-use crate::error::{Error, require};
+use super::stream::Stream;
+use super::transitions::{Ending, Transitions};
+use crate::error::Error;
+use crate::outcome::Outcome;
 
+/// The cloned policy only starts the search over actions, so a small network will do.
 const POLICY_WIDTH: usize = 64;
 /// Any constant above the maximal LDM is a fixed point too, so the squashed W starts low.
 const START: f32 = -0.5;
-const RATE: f32 = 5e-3;
 /// The share of the way to the trained network that the targets' network moves at each step.
 const FOLLOW: f32 = 0.3;
 /// Added to the squashed W at the end, so that errors fall mostly on the safe side. For three
 /// Gaussian columns it is a tenth of a nat.
 const MARGIN: f32 = 0.015;
 
-/// How to fit a [`LearnedLdm`].
-#[derive(Clone, Debug, PartialEq)]
-pub struct Options {
-    /// The largest mixture to try.
-    pub most_components: usize,
-    /// The units in each of the network's two hidden layers.
-    pub width: usize,
-    /// The steps of Adam, each on 256 rows. The cloned policy gets as many.
-    pub steps: usize,
-    /// Targets follow the recorded episode for this many steps before they take the best action.
-    /// With 1, G estimates the maximal LDM. More carries danger back faster, but holds G to what
-    /// the data's own policy did, so less is admitted.
-    pub lookahead: usize,
-    /// γ: each step shrinks later energies by this factor, towards the lowest in the data. Under
-    /// unbounded noise every run strays in the end, so at 1 a long training admits less and less.
-    /// Below 1, some irrecoverable pairs are admitted.
-    pub discount: f64,
-    /// Fixes every random choice.
-    pub seed: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { most_components: 64, width: 64, steps: 8000, lookahead: 1, discount: 1.0, seed: 0 }
-    }
-}
-
-/// What a fit is about to do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// Fit a mixture.
-    Density {
-        /// Its size.
-        components: usize,
-    },
-    /// Clone the policy.
-    Policy,
-    /// Take one step of the LDM's training.
-    Ldm {
-        /// The steps taken so far.
-        step: usize,
-    },
-    /// Score the held-out rows.
-    Check,
-}
-
 impl LearnedLdm {
     /// Fits the density, the cloned policy and the LDM to about 85% of the `log`, and checks them on
-    /// the rest. `progress` may stop the fit.
+    /// the rest. A log that is too short is refused. `progress` may stop the fit.
     pub fn fit(
         log: &Transitions,
         options: &Options,
         mut progress: impl FnMut(Stage) -> ControlFlow<()>,
-    ) -> Result<(Self, HeldOut), Error> {
-        let &Options { most_components, width, steps, lookahead, discount, seed } = options;
-        NetworkOptions { width, steps, seed }.validate()?;
-        require_between("the largest mixture", most_components, 1..=1024, "from 1 to 1024")?;
-        require_between("the lookahead", lookahead, 1..=1000, "from 1 to 1000")?;
-        require(
-            discount > 0.0 && discount <= 1.0,
-            "the discount",
-            discount,
-            "above 0 and at most 1",
-        )?;
-        log.require_enough()?;
+    ) -> Result<Outcome<(Self, HeldOut)>, Error> {
+        options.validate()?;
+        if let Some(refusal) = log.too_short() {
+            return Ok(Outcome::Refused(refusal));
+        }
         let mut progress = |stage| progress(stage).continue_value().ok_or(Error::Interrupted);
+        Self::learn(log, options, &mut progress).map(Outcome::Accepted)
+    }
 
+    /// Not generic, so that callers don't each compile the training again.
+    fn learn(
+        log: &Transitions,
+        options: &Options,
+        progress: &mut dyn FnMut(Stage) -> Result<(), Error>,
+    ) -> Result<(Self, HeldOut), Error> {
+        let &Options { width, steps, seed, .. } = options;
         let (training, held_out) = log.split(seed);
-        let (density, trials) = LearnedDensity::fit(&training, &held_out, options, &mut progress)?;
-        progress(Stage::Policy)?;
-        let policy =
-            ClonedPolicy::of(&training, NetworkOptions { width: POLICY_WIDTH, steps, seed });
+        let (density, trials) = LearnedDensity::fit(&training, &held_out, options, progress)?;
+        let cloning = NetworkOptions { width: POLICY_WIDTH, steps, seed };
+        let policy = ClonedPolicy::of(&training, cloning, &mut || progress(Stage::Policy))?;
         let mut rng = Stream::Ldm.of(seed);
         let future = Network::new(log.width(), width, 1, &mut rng);
         let mut ldm = Self { squash: Squash::of(&density), density, policy, future };
         ldm.future.raise(START);
-        ldm.train(&training, options, &mut rng, &mut progress)?;
+        ldm.train(&training, options, &mut rng, progress)?;
         ldm.future.raise(MARGIN);
 
         progress(Stage::Check)?;
@@ -114,7 +72,7 @@ impl LearnedLdm {
         log: &Transitions,
         options: &Options,
         rng: &mut impl Rng,
-        progress: &mut impl FnMut(Stage) -> Result<(), Error>,
+        progress: &mut dyn FnMut(Stage) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let inputs = self.density.scale.standardise(&log.pairs);
         let floor = self.squash.apply(self.density.quantiles[0] as f32);

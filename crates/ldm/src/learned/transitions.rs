@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
+use numerics::{ArgumentError, check};
 use rand::seq::SliceRandom;
 
 use super::scale::gather;
-use super::{Stream, require_between};
-use crate::error::{Error, require_count};
+use super::stream::Stream;
+use crate::error::{Error, Setting};
+use crate::outcome::Refusal;
 
 /// Fewer rows than this leave too few to hold out.
 const FEWEST_ROWS: usize = 200;
+/// And a log needs this many rows for each column of a pair.
+const ROWS_PER_COLUMN: usize = 20;
+/// Enough to measure a share to a few percent, while most rows are left to learn from.
 const HELD_OUT_SHARE: f64 = 0.15;
 /// A log of few episodes is cut into about this many contiguous blocks.
 const BLOCKS: usize = 40;
@@ -46,15 +51,15 @@ impl Transitions {
 
     /// Adds a step to the current episode.
     pub fn push(&mut self, state: &[f64], action: &[f64], next: &[f64]) -> Result<(), Error> {
-        for (what, values, width) in [
+        for (name, values, width) in [
             ("states", state, self.states),
             ("actions", action, self.actions),
             ("next states", next, self.states),
         ] {
-            require_count(what, width, values.len())?;
+            check::count(name, width, values.len())?;
             if let Some(column) = values.iter().position(|value| !(-1e60..1e60).contains(value)) {
                 let (row, value, range) = (self.len(), values[column], "finite and below 1e60");
-                return Err(Error::Value { what, row, column, value, range });
+                return Err(ArgumentError::Entry { name, row, column, value, range }.into());
             }
         }
         self.pairs.extend(state.iter().chain(action));
@@ -104,9 +109,9 @@ impl Transitions {
         self.endings[row].is_none() && self.pairs[(row + 1) * self.width()..].starts_with(next)
     }
 
-    pub(super) fn require_enough(&self) -> Result<(), Error> {
-        let (found, needed) = (self.len(), FEWEST_ROWS.max(20 * self.width()));
-        (found >= needed).then_some(()).ok_or(Error::TooFewTransitions { found, needed })
+    pub(super) fn too_short(&self) -> Option<Refusal> {
+        let (found, needed) = (self.len(), FEWEST_ROWS.max(ROWS_PER_COLUMN * self.width()));
+        (found < needed).then_some(Refusal::TooFewTransitions { found, needed })
     }
 
     /// Rows to train on, and rows to hold out. Neighbouring rows are alike, so whole episodes are
@@ -141,8 +146,8 @@ impl Transitions {
 }
 
 pub(super) fn require_shape(states: usize, actions: usize) -> Result<(), Error> {
-    require_between("the number of states", states, 1..=128, "from 1 to 128")?;
-    require_between("the number of actions", actions, 1..=32, "from 1 to 32")
+    Setting::States.require_count(states, 1..=128, "from 1 to 128")?;
+    Setting::Actions.require_count(actions, 1..=32, "from 1 to 32")
 }
 
 #[cfg(test)]

@@ -1,4 +1,5 @@
 use std::f64::consts::{PI, TAU};
+use std::ops::ControlFlow::Continue;
 
 use ldm::spiral::Data;
 use ldm::{
@@ -50,7 +51,9 @@ fn a_fitted_mixture_nears_the_true_density_whatever_the_threads_and_units() {
     let (pairs, held_out) = (rows(Data::Ring, 1, 10_000), rows(Data::Ring, 2, 5_000));
     let fit = |pairs: &[f64], threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| GaussianMixture::fit(pairs, 3, MixtureOptions::default(), |_| ()).unwrap())
+        pool.install(|| {
+            GaussianMixture::fit(pairs, 3, MixtureOptions::default(), |_| Continue(())).unwrap()
+        })
     };
     let mixture = fit(&pairs, 1);
     assert_eq!(mixture, fit(&pairs, 3));
@@ -65,10 +68,11 @@ fn a_fitted_mixture_nears_the_true_density_whatever_the_threads_and_units() {
 #[test]
 fn equal_rows_give_one_finite_component() {
     let options = MixtureOptions { components: 4, ..Default::default() };
-    let mixture = GaussianMixture::fit(&[0.1, 7.0].repeat(50), 2, options, |_| ()).unwrap();
+    let mixture =
+        GaussianMixture::fit(&[0.1, 7.0].repeat(50), 2, options, |_| Continue(())).unwrap();
     assert_eq!(mixture.components().len(), 1);
     assert!((mixture.energy(&[0.1, 7.0]) - (TAU * 1e-3).ln()).abs() < 1e-9);
-    assert!(GaussianMixture::fit(&[0.0; 6], 2, options, |_| ()).is_err());
+    assert!(GaussianMixture::fit(&[0.0; 6], 2, options, |_| Continue(())).is_err());
 }
 
 #[test]

@@ -1,4 +1,5 @@
 use std::fs;
+use std::ops::ControlFlow::Continue;
 
 use ldm::{Axis, Error, Grid, GridLdm, Interval, Refinement, Threshold, Verdict};
 use proptest::prelude::*;
@@ -16,13 +17,13 @@ fn solution() -> GridLdm {
         next[0] = s[0] * 1.5 + a[0] - a[1];
     };
     let refinement = Refinement { threshold: threshold(), depth: 2 };
-    GridLdm::sound(&grid, &energy, &dynamics, refinement, |_| ()).unwrap()
+    GridLdm::sound(&grid, &energy, &dynamics, refinement, |_| Continue(())).unwrap()
 }
 
 #[test]
 fn the_filter_gives_the_nearest_admitted_action() {
     let ldm = solution();
-    let filter = ldm.filter(threshold()).unwrap();
+    let filter = ldm.filter(threshold()).unwrap().into_result().unwrap();
     let admitted = |state: f64, action: &[f64]| ldm.value(&[state], action).unwrap() <= 3.0;
     proptest!(ProptestConfig::with_cases(100), |(state in -1.4..1.4, asked in [-3.0..3.0, -1.5..1.5])| {
         let mut action: [f64; 2] = asked;
@@ -41,7 +42,7 @@ fn the_filter_gives_the_nearest_admitted_action() {
 #[test]
 fn the_fallback_steers_back_and_no_step_allocates() {
     let ldm = solution();
-    let filter = ldm.filter(threshold()).unwrap();
+    let filter = ldm.filter(threshold()).unwrap().into_result().unwrap();
     let allocations = allocation_counter::measure(|| {
         let (mut state, mut verdicts) = (3.5, [Verdict::Unchanged; 8]);
         for verdict in &mut verdicts {
@@ -68,14 +69,20 @@ fn edges_are_inside_and_a_periodic_action_goes_the_short_way() {
     let rest =
         |_: &[Interval], _: &[Interval], next: &mut [Interval]| next[0] = Interval::point(-0.7);
     let refinement = Refinement { threshold: threshold(), depth: 0 };
-    let ldm = GridLdm::sound(&grid, &energy, &rest, refinement, |_| ()).unwrap();
+    let ldm = GridLdm::sound(&grid, &energy, &rest, refinement, |_| Continue(())).unwrap();
     assert_eq!(ldm.state_value(&[0.3]).unwrap(), 0.3);
     for outside in [0.3f64.next_up(), (-0.7f64).next_down()] {
         assert_eq!(ldm.state_value(&[outside]).unwrap(), f64::INFINITY);
     }
     for (asked, expected) in [(340.0, 0.0), (100.0, 30.0), (375.0, 15.0)] {
         let mut action = [asked];
-        let _ = ldm.filter(threshold()).unwrap().apply(&[0.3], &mut action).unwrap();
+        let _ = ldm
+            .filter(threshold())
+            .unwrap()
+            .into_result()
+            .unwrap()
+            .apply(&[0.3], &mut action)
+            .unwrap();
         assert!((action[0] - expected).abs() < 1e-5, "{asked} became {action:?}");
     }
 }
@@ -122,7 +129,7 @@ fn a_version_1_file_still_opens() {
         GridLdm::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/grid-v1.ldm")).unwrap();
     assert_eq!(ldm.value(&[1.0], &[-1.0]).unwrap(), 3.937_274_246_976_313_6);
     let mut action = [3.0];
-    let filter = ldm.filter(Threshold::from_energy(4.6).unwrap()).unwrap();
+    let filter = ldm.filter(Threshold::from_energy(4.6).unwrap()).unwrap().into_result().unwrap();
     assert_eq!(filter.apply(&[1.0], &mut action).unwrap(), Verdict::Corrected);
     assert!((action[0] + 0.75).abs() < 1e-12);
 }

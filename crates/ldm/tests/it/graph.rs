@@ -1,4 +1,5 @@
 use ldm::{Error, Graph};
+use numerics::ArgumentError;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -128,11 +129,14 @@ fn iteration_says_when_it_was_cut_short() {
 #[test]
 fn faults_name_their_state_and_action() {
     let nan = Graph::new(2, &[0.0, 0.0, f64::NAN, 0.0], &[0; 4]);
-    assert!(matches!(nan, Err(Error::Value { row: 1, column: 0, .. })));
+    assert!(matches!(nan, Err(Error::Argument(ArgumentError::Entry { row: 1, column: 0, .. }))));
     for stray in [2, -2] {
         let successors = [0, stray, 0, 0];
         let refused = Graph::new(2, &[0.0; 4], &successors);
-        assert!(matches!(refused, Err(Error::Value { row: 0, column: 1, .. })));
+        assert!(matches!(
+            refused,
+            Err(Error::Argument(ArgumentError::Entry { row: 0, column: 1, .. }))
+        ));
     }
     assert!(Graph::new(2, &[0.0; 4], &[0; 3]).is_err() && Graph::new(0, &[], &[0; 0]).is_err());
     assert!(Graph::new(1, &[-1.0], &[0]).unwrap().discounted(0.9).is_err());

@@ -1,6 +1,7 @@
 //! The learned LDM against exact solutions, and the planner against brute force.
 
 mod accuracy;
+mod filter;
 mod inputs;
 mod planning;
 mod spirals;
@@ -14,5 +15,5 @@ const QUICK: Options =
     Options { most_components: 2, width: 24, steps: 400, lookahead: 1, discount: 1.0, seed: 0 };
 
 fn fit(log: &Transitions, options: &Options) -> (LearnedLdm, HeldOut) {
-    LearnedLdm::fit(log, options, |_| ControlFlow::Continue(())).unwrap()
+    LearnedLdm::fit(log, options, |_| ControlFlow::Continue(())).unwrap().into_result().unwrap()
 }

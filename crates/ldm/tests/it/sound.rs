@@ -1,11 +1,14 @@
 //! The guarantee itself, checked one step at a time on a nonlinear system.
 
 use std::f64::consts::{PI, TAU};
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ldm::{
     Axis, Density, Disturbed, EnergyFn, Error, Grid, GridLdm, Interval, LipschitzDynamics,
-    LipschitzEnergy, Refinement, Threshold,
+    LipschitzEnergy, Outcome, Progress, Refinement, Refusal, Threshold,
 };
+use numerics::ArgumentError;
 use proptest::prelude::*;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -51,8 +54,11 @@ proptest! {
         let energy = LipschitzEnergy::new(pendulum_data(), 1.5)?;
         let mut volumes = Vec::new();
         let refinement = refinement(level, depth);
-        let ldm = GridLdm::sound(&grid, &energy, &dynamics, refinement, |round| {
-            volumes.push(round.admitted_volume);
+        let ldm = GridLdm::sound(&grid, &energy, &dynamics, refinement, |progress| {
+            if let Progress::Solved { admitted_volume, .. } = progress {
+                volumes.push(admitted_volume);
+            }
+            Continue(())
         })?;
         prop_assert!(volumes.windows(2).all(|pair| pair[1] >= pair[0] - 1e-9));
 
@@ -98,7 +104,8 @@ fn refinement_nears_the_known_set_from_inside_in_any_dimension() {
     for (dimension, depth, least) in [(1, 12, 0.999), (2, 4, 0.93), (3, 2, 0.6)] {
         let states = vec![Axis::cells(-3.0, 3.0, 11); dimension];
         let grid = Grid::new(&states, &vec![Axis::levels(-1.0, 1.0, 3); dimension]).unwrap();
-        let ldm = GridLdm::sound(&grid, &flat, &unstable, refinement(0.0, depth), |_| ()).unwrap();
+        let ldm = GridLdm::sound(&grid, &flat, &unstable, refinement(0.0, depth), |_| Continue(()))
+            .unwrap();
         let volume = ldm.admitted_volume(refinement(0.0, 0).threshold);
         let side = volume.powf(1.0 / dimension as f64) / 4.0;
         assert!((least..1.0).contains(&side), "{side} in {dimension} dimensions");
@@ -112,7 +119,7 @@ fn a_spike_between_the_centres_is_not_missed() {
     let spike = |z: &[Interval]| if z[0].contains(0.512) { 9.0 } else { 0.0 };
     let jump =
         |_: &[Interval], _: &[Interval], next: &mut [Interval]| next[0] = Interval::point(0.512);
-    let ldm = GridLdm::sound(&grid, &spike, &jump, refinement(1.0, 5), |_| ()).unwrap();
+    let ldm = GridLdm::sound(&grid, &spike, &jump, refinement(1.0, 5), |_| Continue(())).unwrap();
     assert_eq!(ldm.state_value(&[0.1]).unwrap(), 9.0);
 }
 
@@ -124,15 +131,23 @@ fn missing_or_mismatched_bounds_admit_nothing() {
     let negative =
         Disturbed::new(unstable, |_: &[Interval], _: &[Interval], w: &mut [f64]| w[0] = -1.0);
     for ldm in [
-        GridLdm::sound(&grid, &flat, &silent, plain, |_| ()),
-        GridLdm::sound(&grid, &flat, &negative, plain, |_| ()),
+        GridLdm::sound(&grid, &flat, &silent, plain, |_| Continue(())),
+        GridLdm::sound(&grid, &flat, &negative, plain, |_| Continue(())),
     ] {
-        assert!(matches!(ldm.unwrap().filter(plain.threshold), Err(Error::NothingAdmitted { .. })));
+        assert!(matches!(
+            ldm.unwrap().filter(plain.threshold),
+            Ok(Outcome::Refused(Refusal::NothingAdmitted { .. }))
+        ));
     }
-    let undefined = GridLdm::sound(&grid, &|_: &[Interval]| f64::NAN, &unstable, plain, |_| ());
+    let undefined =
+        GridLdm::sound(&grid, &|_: &[Interval]| f64::NAN, &unstable, plain, |_| Continue(()));
     assert!(matches!(undefined, Err(Error::UndefinedEnergy { .. })));
-    let wrong_shape = GridLdm::sound(&grid, &flat, &ldm::spiral::Spiral::default(), plain, |_| ());
-    assert!(matches!(wrong_shape, Err(Error::Count { expected: 1, found: 2, .. })));
+    let wrong_shape =
+        GridLdm::sound(&grid, &flat, &ldm::spiral::Spiral::default(), plain, |_| Continue(()));
+    assert!(matches!(
+        wrong_shape,
+        Err(Error::Argument(ArgumentError::Count { expected: 1, found: 2, .. }))
+    ));
 }
 
 #[test]
@@ -142,9 +157,11 @@ fn what_would_not_fit_is_refused_with_its_size() {
 
     let (states, actions) = ([Axis::cells(-3.0, 3.0, 11); 2], [Axis::levels(-1.0, 1.0, 3); 2]);
     let grid = Grid::with_memory_limit(&states, &actions, 200_000).unwrap();
-    let refined = GridLdm::sound(&grid, &flat, &unstable, refinement(0.0, 10), |_| ());
+    let refined = GridLdm::sound(&grid, &flat, &unstable, refinement(0.0, 10), |_| Continue(()));
     assert!(matches!(refined, Err(Error::TooLarge { .. })));
-    assert!(GridLdm::sound(&grid, &flat, &unstable, refinement(0.0, 99), |_| ()).is_err());
+    assert!(
+        GridLdm::sound(&grid, &flat, &unstable, refinement(0.0, 99), |_| Continue(())).is_err()
+    );
     for axis in [
         Axis::cells(1.0, 1.0, 3),
         Axis::cells(0.0, f64::NAN, 3),
@@ -153,4 +170,19 @@ fn what_would_not_fit_is_refused_with_its_size() {
     ] {
         assert!(Grid::new(&[axis], &actions).is_err());
     }
+}
+
+#[test]
+fn a_solve_stops_within_a_round_when_asked() {
+    let grid = Grid::new(&[Axis::cells(-1.0, 1.0, 4000)], &[Axis::cells(-1.0, 1.0, 1000)]).unwrap();
+    let bounded = AtomicUsize::new(0);
+    let energy = |_: &[Interval]| bounded.fetch_add(1, Ordering::Relaxed) as f64;
+    let rest = |_: &[Interval], _: &[Interval], next: &mut [Interval]| next.fill(Interval::ZERO);
+    let early = |progress| match progress {
+        Progress::Bounding { share: 0.0 } => Continue(()),
+        _ => Break(()),
+    };
+    let stopped = GridLdm::sound(&grid, &energy, &rest, refinement(0.0, 0), early);
+    assert!(matches!(stopped, Err(Error::Interrupted)));
+    assert!((1..400_000).contains(&bounded.into_inner()));
 }

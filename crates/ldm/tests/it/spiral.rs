@@ -1,5 +1,7 @@
 //! A coarse, quick form of `cargo xtask reproduce ldm-linear`.
 
+use std::ops::ControlFlow::Continue;
+
 use ldm::spiral::{Data, Spiral};
 use ldm::{Axis, Density, Error, Grid, GridLdm, Refinement, SafetyFilter, Threshold};
 
@@ -39,9 +41,22 @@ fn only_the_sound_filter_holds_and_refinement_wins_its_area_back() {
 
         let mut areas = Vec::new();
         let refinement = Refinement { threshold, depth: 3 };
-        let record = |round: ldm::Progress| areas.push(round.admitted_volume);
+        let record = |progress| {
+            if let ldm::Progress::Solved { admitted_volume, .. } = progress {
+                areas.push(admitted_volume);
+            }
+            Continue(())
+        };
         let sound = GridLdm::sound(&grid, &data, &spiral, refinement, record).unwrap();
-        assert_eq!(escapes(data, threshold, &sound, sound.filter(threshold).unwrap()), 0);
+        assert_eq!(
+            escapes(
+                data,
+                threshold,
+                &sound,
+                sound.filter(threshold).unwrap().into_result().unwrap()
+            ),
+            0
+        );
 
         let interpolated = GridLdm::interpolated_estimate(&grid, &data, step).unwrap();
         let kept = sound.admitted_volume(threshold) / interpolated.admitted_volume(threshold);
@@ -49,7 +64,7 @@ fn only_the_sound_filter_holds_and_refinement_wins_its_area_back() {
         assert!(areas[0] < 0.9 * areas[3]);
 
         let snapped = GridLdm::snapped_estimate(&grid, &data, step).unwrap();
-        let filter = snapped.filter_without_guarantee(threshold).unwrap();
+        let filter = snapped.filter_without_guarantee(threshold).into_result().unwrap();
         assert!(escapes(data, threshold, &snapped, filter) > 100);
         for estimate in [snapped, interpolated] {
             assert!(matches!(estimate.filter(threshold), Err(Error::NotSound)));

@@ -1,4 +1,4 @@
-use numerics::small::{determinant, inverse, solve, solve_contraction};
+use numerics::small::{determinant, inverse, solve, solve_contraction, whitener};
 use numerics::{ArgumentError, absolute_dot, check, dot, quantile, quantile_of_sorted};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -9,6 +9,17 @@ fn determinants_match_the_rule_of_sarrus() {
     assert!((determinant(3, &mut a) - 97.0).abs() < 1e-12);
     assert_eq!(determinant(2, &mut [0.0, 1.0, 1.0, 0.0]), -1.0);
     assert_eq!(determinant(2, &mut [1.0, 2.0, 2.0, 4.0]), 0.0);
+}
+
+#[test]
+fn a_variable_that_repeats_another_is_left_out_of_the_whitening() {
+    let covariance = [4.0, 4.0, 0.0, 4.0, 4.0, 0.0, 0.0, 0.0, 16.0];
+    assert_eq!(whitener(3, &covariance), [0.5, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.25]);
+}
+
+#[test]
+fn a_share_that_rounds_upward_keeps_its_rank() {
+    assert_eq!(quantile((1..=100).map(f64::from), 0.07), 7.0);
 }
 
 #[test]
@@ -77,6 +88,19 @@ proptest! {
     }
 
     #[test]
+    fn whitening_gives_the_identity(size in 1usize..6, roots in vec(-1.0..1.0, 25)) {
+        let pairs = || (0..size * size).map(|k| (k / size, k % size));
+        let root = |i: usize| &roots[5 * i..][..5];
+        let covariance: Vec<f64> = pairs().map(|(i, j)| dot(root(i), root(j)) + 0.1 * f64::from(i == j)).collect();
+        let w = whitener(size, &covariance);
+        for (i, j) in pairs() {
+            let terms = pairs().map(|(a, b)| w[i * size + a] * covariance[a * size + b] * w[j * size + b]);
+            prop_assert!((terms.sum::<f64>() - f64::from(i == j)).abs() < 1e-12);
+            prop_assert!(j <= i || w[i * size + j] == 0.0);
+        }
+    }
+
+    #[test]
     fn a_system_of_the_wrong_shape_has_no_solution(size in 0usize..4, a in 0usize..11, b in 0usize..7) {
         prop_assume!(a != size * size || !b.is_multiple_of(size));
         let (matrix, mut right) = (vec![1.0; a], vec![1.0; b]);
@@ -85,6 +109,7 @@ proptest! {
         prop_assert!(right.iter().all(|value| value.is_nan()));
         if a != size * size {
             prop_assert!(inverse(size, &matrix).iter().all(|value| value.is_nan()));
+            prop_assert!(whitener(size, &matrix).iter().all(|value| value.is_nan()));
             prop_assert!(determinant(size, &mut matrix.clone()).is_nan());
         }
     }

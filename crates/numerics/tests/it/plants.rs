@@ -52,3 +52,25 @@ fn halving_the_step_divides_the_error_by_sixteen() {
     let order = (error(100) / error(200)).log2();
     assert!((order - 4.0).abs() < 0.05, "order {order}");
 }
+
+#[test]
+fn slices_of_the_wrong_length_give_nan() {
+    struct Mass;
+    impl Plant for Mass {
+        fn order(&self) -> usize {
+            2
+        }
+
+        fn highest_derivatives(&self, _: &[f64], u: &[f64], out: &mut [f64]) {
+            out[0] = u[0];
+        }
+    }
+    for [states, inputs, written] in (0..48).map(|k| [k % 4, k / 4 % 4, 1 + k / 16]) {
+        let mut out = vec![0.0; written];
+        Mass.rates(&vec![0.0; states], &vec![0.0; inputs], &mut out);
+        assert_eq!(out[0].is_nan(), [states, inputs, written] != [2, 1, 2]);
+        out.fill(0.0);
+        Rk4::new(states).step(0.0, 0.1, &mut out, |_, _, rates| rates.fill(1.0));
+        assert_eq!(out[0].is_nan(), states != written);
+    }
+}

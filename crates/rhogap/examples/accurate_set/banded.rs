@@ -1,6 +1,7 @@
 //! A Gaussian process's error band as an LDM's energy, and its mean with that band as the dynamics.
 
 use std::error::Error;
+use std::ops::ControlFlow::Continue;
 
 use gp_core::{FitOptions, Posterior, Predictions, Rows, fit, unobserved};
 use ldm::{Axis, Dynamics, EnergyBound, Grid, GridLdm, Interval, Refinement, Threshold, Verdict};
@@ -110,7 +111,7 @@ impl Banded {
             self,
             self,
             Refinement { threshold: Threshold::from_energy(ACCURACY)?, depth: 2 },
-            |_| (),
+            |_| Continue(()),
         )?)
     }
 }
@@ -146,7 +147,8 @@ pub(crate) fn roll_out(
     mut x: [f64; 2],
     holds: usize,
 ) -> Result<Rollout> {
-    let (filter, mut rk4) = (ldm.filter(Threshold::from_energy(ACCURACY)?)?, Rk4::new(2));
+    let (filter, mut rk4) =
+        (ldm.filter(Threshold::from_energy(ACCURACY)?)?.into_result()?, Rk4::new(2));
     let mut rollout = Rollout { states: Vec::new(), model_error: 0.0, fallbacks: 0 };
     for _ in 0..holds {
         let mut u = [0.5 * x[1].signum()];

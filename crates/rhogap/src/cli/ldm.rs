@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
+use serde::Serialize;
 use serde_json::json;
 
 use super::output::{Answer, FLAG, Output, check_outputs, keep};
@@ -144,6 +145,12 @@ struct Training {
     seed: u64,
 }
 
+/// What `ldm fit --json` prints for a refusal.
+#[derive(Serialize)]
+struct Refused {
+    reason: String,
+}
+
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         match self.command {
@@ -184,14 +191,15 @@ impl Fit {
         let fit = match fit {
             Err(Error::Refused(refusal)) => {
                 report.write(|| Report::of_refusal(&refusal))?;
-                return output.refuse(&json!({ "reason": refusal.to_string() }), &refusal);
+                let refused = Refused { reason: refusal.to_string() };
+                return output.refuse(&json!(refused), &refusal);
             }
             fit => fit?,
         };
 
         let saved = keep(out.as_ref(), "LDM", |path| fit.model.save(path))?;
         report.write(|| Report::of_ldm(&fit))?;
-        output.print(&fit.summary(), format!("{fit}\n{saved}")).map(|()| Answer::Yes)
+        output.print(&json!(fit.summary()), format!("{fit}\n{saved}")).map(|()| Answer::Yes)
     }
 }
 

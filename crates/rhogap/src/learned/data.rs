@@ -7,10 +7,9 @@ use ldm::learned::{Ending, Transitions};
 use logs::{Cuts, Episode, Table};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::columns::numbered;
 use crate::data::{has_column, time_column, timing_of};
-use crate::error::{accepted, require_count};
+use crate::error::{Error, accepted, require_count};
 use crate::files::Sources;
 use crate::tables::{Timing, episodes_of, run_of};
 

@@ -6,9 +6,10 @@ use ldm::learned::LearnedLdm;
 use serde::{Deserialize, Serialize};
 
 use super::data::Origin;
+use super::model::LdmModel;
+use crate::error::Error;
 use crate::files::{Kind, Sources};
 use crate::stored::{self, Format, require};
-use crate::{Error, LdmModel};
 
 const FORMAT: Format = Format { name: "rhogap-ldm", version: 1, max_numbers: 30_000_000 };
 

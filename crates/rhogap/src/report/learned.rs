@@ -13,10 +13,10 @@ const DOTS: usize = 1500;
 impl Report {
     /// The report on a learned LDM.
     pub fn of_ldm(fit: &LdmFit) -> Result<Self, Error> {
-        let (figures, warnings) = (fit.figures, fit.warnings());
+        let (figures, warnings) = (fit.assessment.summary, fit.warnings());
         let answer = format!(
             "At level {}, it admits {} of the held-out pairs, and {} of those lead to a state with an admitted action.",
-            fit.level,
+            fit.assessment.level,
             percent(figures.admitted),
             percent(figures.invariant)
         );
@@ -30,7 +30,7 @@ impl Report {
         let lead = format!(
             "These {} transitions chose the mixture's size, and trained nothing. A pair is admitted if G ≤ {}.",
             fit.held_out.checks.len(),
-            short(fit.cutoff)
+            short(fit.cutoff())
         );
         let rows = fit.evidence().map(|(name, value)| vec![name.to_owned(), value]).to_vec();
         let [values, residuals] = dots(fit);
@@ -65,7 +65,7 @@ fn shares(fit: &LdmFit) -> Result<Panel, Error> {
             line(|figures| figures.dense, "the density admits"),
             line(|figures| figures.admitted, "the LDM admits"),
             line(|figures| figures.invariant, "of those, with an admitted action next"),
-            Layer::vertical(fit.level).dashed(),
+            Layer::vertical(fit.assessment.level).dashed(),
         ]))
 }
 
@@ -82,11 +82,11 @@ fn sizes(fit: &LdmFit) -> Panel {
 fn dots(fit: &LdmFit) -> [Panel; 2] {
     let checks = &fit.held_out.checks;
     let some = || checks.iter().step_by(checks.len().div_ceil(DOTS));
-    let lowest = some().map(|check| check.score.energy).fold(fit.cutoff, f64::min);
-    let highest = fit.cutoff + (fit.cutoff - lowest).max(1.0);
+    let lowest = some().map(|check| check.score.energy).fold(fit.cutoff(), f64::min);
+    let highest = fit.cutoff() + (fit.cutoff() - lowest).max(1.0);
     let style = |layer: Layer| layer.colour(Colour::Black).size(2.5).opacity(0.35);
     let values = Layer::scatter(some().map(|check| (check.score.energy, check.score.value)));
-    let admitted = some().filter(|check| check.score.value <= fit.cutoff);
+    let admitted = some().filter(|check| check.score.value <= fit.cutoff());
     let residuals =
         Layer::scatter(admitted.map(|check: &Check| (check.score.value, check.residual())));
     [
@@ -95,8 +95,8 @@ fn dots(fit: &LdmFit) -> [Panel; 2] {
             .y_limits(lowest, highest)
             .layers([
                 style(values),
-                Layer::horizontal(fit.cutoff).dashed(),
-                Layer::vertical(fit.cutoff).dashed(),
+                Layer::horizontal(fit.cutoff()).dashed(),
+                Layer::vertical(fit.cutoff()).dashed(),
             ]),
         Panel::new("G", "T G − G (nats)")
             .title("Bellman residuals of admitted pairs")

@@ -27,11 +27,13 @@ pub fn run(python: &mut Python) -> Outcome {
     let (ldm, _) = LearnedLdm::fit(&log, &options, |stage| {
         times.extend(matches!(stage, Stage::Ldm { step: 500.. }).then(Instant::now));
         ControlFlow::Continue(())
-    })?;
+    })?
+    .into_result()?;
     let spans = times.windows(STEPS + 1).map(|run| (run[STEPS] - run[0]).as_secs_f64());
     let training = Timed { seconds: spans.fold(f64::INFINITY, f64::min), answer: Vec::new() };
 
-    let ensemble = Ensemble::fit(&log, 3, NetworkOptions { width: 128, steps: 300, seed: 0 })?;
+    let network = NetworkOptions { width: 128, steps: 300, seed: 0 };
+    let ensemble = Ensemble::fit(&log, 3, network, &gp_core::unobserved)?.into_result()?;
     let mut mpc = Mpc::new(&ensemble, ldm.policy(), MpcOptions::default())?;
     let limit = Limit { constraint: &ldm, highest: ldm.density().threshold(0.9)?.energy() };
     let task = |states: &[f64]| states.iter().step_by(STATES).sum();

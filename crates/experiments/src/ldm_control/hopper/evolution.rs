@@ -1,5 +1,6 @@
 //! The matrix adaptation evolution strategy (Beyer and Sendhoff 2017).
 
+use numerics::dot;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
@@ -47,10 +48,6 @@ pub(super) fn maximise(
         }
         step *= (path_rate / 2.0 * (dot(&path, &path) / size - 1.0)).exp();
     }
-}
-
-pub(super) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn add(sum: &mut [f64], factor: f64, term: &[f64]) {

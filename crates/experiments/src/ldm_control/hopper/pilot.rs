@@ -2,11 +2,12 @@
 
 use std::cell::RefCell;
 
+use numerics::dot;
 use plants::Hopper;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::evolution::{dot, maximise};
+use super::evolution::maximise;
 use crate::ldm_control::world::normal;
 
 /// Each action is held for this many of the hopper's steps.

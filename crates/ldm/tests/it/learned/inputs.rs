@@ -2,8 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use ldm::Error;
-use ldm::learned::{Ending, LearnedLdm, Options, Stage, Transitions};
+use ldm::learned::{Ending, Ensemble, LearnedLdm, NetworkOptions, Options, Stage, Transitions};
+use ldm::{Error, Outcome, Refusal, Setting};
+use numerics::ArgumentError;
 use serde_json::{Value, json};
 
 use super::spirals::USUAL;
@@ -78,22 +79,32 @@ fn bad_input_is_refused_and_a_fit_can_be_stopped() {
         let until_policy = |stage| {
             if stage == Stage::Policy { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        LearnedLdm::fit(log, &options, until_policy).unwrap_err()
+        LearnedLdm::fit(log, &options, until_policy)
     };
-    assert!(matches!(attempt(&log, BRIEF), Error::TooFewTransitions { found: 199, needed: 200 }));
+    let short = Refusal::TooFewTransitions { found: 199, needed: 200 };
+    assert_eq!(attempt(&log, BRIEF).unwrap(), Outcome::Refused(short));
     let not_finite = log.push(&[0.0; 2], &[0.0], &[0.0, f64::NAN]);
-    assert!(matches!(not_finite, Err(Error::Value { row: 199, column: 1, .. })));
-    assert!(matches!(log.push(&[0.0], &[0.0], &[0.0; 2]), Err(Error::Count { .. })));
+    assert!(matches!(
+        not_finite,
+        Err(Error::Argument(ArgumentError::Entry { row: 199, column: 1, .. }))
+    ));
+    assert!(matches!(
+        log.push(&[0.0], &[0.0], &[0.0; 2]),
+        Err(Error::Argument(ArgumentError::Count { .. }))
+    ));
     log.push(&[0.0; 2], &[0.0], &[0.0; 2]).unwrap();
-    assert!(matches!(attempt(&log, BRIEF), Error::Interrupted));
-    for options in [
-        Options { width: 0, ..BRIEF },
-        Options { steps: 0, ..BRIEF },
-        Options { lookahead: 0, ..BRIEF },
-        Options { most_components: 0, ..BRIEF },
-        Options { discount: f64::NAN, ..BRIEF },
+    assert!(matches!(attempt(&log, BRIEF), Err(Error::Interrupted)));
+    for (options, expected) in [
+        (Options { width: 0, ..BRIEF }, Setting::Width),
+        (Options { steps: 0, ..BRIEF }, Setting::Steps),
+        (Options { lookahead: 0, ..BRIEF }, Setting::Lookahead),
+        (Options { most_components: 0, ..BRIEF }, Setting::MostComponents),
+        (Options { discount: f64::NAN, ..BRIEF }, Setting::Discount),
     ] {
-        assert!(matches!(attempt(&log, options), Error::Parameter { .. }));
+        let fault = attempt(&log, options);
+        assert!(matches!(fault, Err(Error::Setting { setting, .. }) if setting == expected));
     }
+    let stopped = Ensemble::fit(&log, 2, NetworkOptions::default(), &|_| ControlFlow::Break(()));
+    assert!(matches!(stopped, Err(Error::Interrupted)));
     assert!(Transitions::new(0, 1).is_err() && Transitions::new(1, 33).is_err());
 }

@@ -15,7 +15,14 @@ use super::{QUICK, fit};
 
 static MODELS: LazyLock<(LearnedLdm, Ensemble)> = LazyLock::new(|| {
     let log = USUAL.log(20_000, 1);
-    let ensemble = Ensemble::fit(&log, 3, NetworkOptions { width: 24, steps: 800, seed: 0 });
+    let ensemble = Ensemble::fit(
+        &log,
+        3,
+        NetworkOptions { width: 24, steps: 800, seed: 0 },
+        &numerics::unobserved,
+    )
+    .unwrap()
+    .into_result();
     (fit(&log, &Options { width: 32, steps: 2500, ..QUICK }).0, ensemble.unwrap())
 });
 
