@@ -12,7 +12,7 @@ pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
     let environment = home.join("venv");
     install(&project.join("requirements.txt"), &environment)?;
     let target = env::var_os("CARGO_TARGET_DIR").unwrap_or_else(|| home.join("build").into());
-    let status = crate::cargo(&project, "run")
+    let status = crate::cargo::command(&project, "run")
         .args(["--release", "--"])
         .args(arguments)
         .env("CARGO_TARGET_DIR", target)

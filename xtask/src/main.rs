@@ -3,6 +3,7 @@
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "a command reports by printing")]
 
 mod bench;
+mod cargo;
 mod circles;
 mod mujoco;
 mod names;
@@ -12,7 +13,7 @@ mod tidy;
 use std::env;
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
 
@@ -22,7 +23,7 @@ Usage: cargo xtask COMMAND
 Commands:
   bench [FILTER] [--write]                Time rhogap beside its peers, for docs/performance.md
   mujoco [CARGO ARGUMENTS]                Fetch MuJoCo for the feature `hopper`, and run cargo with it
-  tidy                                    Check the workspace's layout, dependencies and links
+  tidy                                    Check the workspace's layout, dependencies, imports and links
   reproduce [NAME] [--out DIR] [--quick]  Regenerate the figures and tables";
 
 fn main() -> Result<ExitCode> {
@@ -42,11 +43,4 @@ fn main() -> Result<ExitCode> {
             Ok(ExitCode::from(2))
         }
     }
-}
-
-/// A cargo command for the workspace at `root`. It runs in the user's own folder.
-fn cargo(root: &Path, subcommand: &str) -> Command {
-    let mut command = Command::new(env!("CARGO"));
-    command.arg(subcommand).arg("--manifest-path").arg(root.join("Cargo.toml"));
-    command
 }

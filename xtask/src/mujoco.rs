@@ -21,7 +21,7 @@ pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
         println!("{}", fetch(root)?.display());
         return Ok(ExitCode::SUCCESS);
     };
-    let mut cargo = crate::cargo(root, &subcommand.to_string_lossy());
+    let mut cargo = crate::cargo::command(root, &subcommand.to_string_lossy());
     provide(root, &mut cargo)?;
     let status = cargo.args(rest).status().context("can't run cargo")?;
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

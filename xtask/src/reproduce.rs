@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::mujoco;
 
 pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
-    let mut cargo = crate::cargo(root, "run");
+    let mut cargo = crate::cargo::command(root, "run");
     let needs_hopper = |name: &OsString| name == "ldm-control" || name == "hopper-pilot";
     if mujoco::is_fetched(root) || arguments.iter().any(needs_hopper) {
         mujoco::provide(root, cargo.arg("--features=hopper"))?;

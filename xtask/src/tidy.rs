@@ -72,7 +72,8 @@ struct Dependency {
 }
 
 pub(crate) fn run(root: &Path) -> Result<ExitCode> {
-    let json = output(crate::cargo(root, "metadata").args(["--no-deps", "--format-version=1"]))?;
+    let json =
+        output(crate::cargo::command(root, "metadata").args(["--no-deps", "--format-version=1"]))?;
     let metadata: Metadata = serde_json::from_str(&json)?;
     let mut faults: Vec<String> = metadata.packages.iter().flat_map(dependency_faults).collect();
 

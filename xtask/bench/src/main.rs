@@ -5,12 +5,12 @@ mod page;
 mod peers;
 mod product;
 mod python;
+mod repository;
 mod suites;
 mod table;
 mod timing;
 
 use std::env;
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -58,9 +58,4 @@ fn main() -> Result<ExitCode> {
         }
     }
     Ok(outcome)
-}
-
-/// A path in rhogap's repository.
-fn in_repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use figures::Figure;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-use crate::in_repository;
+use crate::repository::in_repository;
 
 /// What a suite puts on the page.
 pub struct Section {
@@ -49,3 +49,6 @@ pub fn hardware(blas: &str) -> Result<String> {
         System::long_os_version().unwrap_or_default(),
     ))
 }
+
+/// What a suite gives: `None` if it can't run here. Its part of the page then stays as it is.
+pub type Outcome = Result<Option<Section>>;

@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use crate::in_repository;
+use crate::repository::in_repository;
 
 /// Builds the named packages, and gives the folder that holds them.
 pub fn build(packages: &[&str]) -> Result<PathBuf> {

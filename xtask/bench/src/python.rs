@@ -8,7 +8,7 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result, bail};
 use serde_json::{Map, Value, json};
 
-use crate::in_repository;
+use crate::repository::in_repository;
 use crate::timing::{BUDGET, PATIENCE, RUNS, SHORTEST, Timed};
 
 /// An argument of a job.

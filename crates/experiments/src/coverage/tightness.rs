@@ -79,10 +79,8 @@ fn radii(seed: u64, plants: u64) -> Result<[f64; 7]> {
         )?
         .max_filtered_error[0])
     };
-    let limit = quantile(
-        (0..plants).into_par_iter().map(worst).collect::<Result<Vec<f64>>>()?.into_iter(),
-        0.99,
-    );
+    let limit =
+        quantile((0..plants).into_par_iter().map(worst).collect::<Result<Vec<f64>>>()?, 0.99);
     let truth = closed_loop(&PaperPlant, &model, &paper)?.max_filtered_error[0];
     Ok([
         seed as f64,

@@ -14,7 +14,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::{tracking, untaught};
+use super::setup::{tracking, untaught};
 use crate::output::Output;
 
 const RATE: f64 = 500.0;

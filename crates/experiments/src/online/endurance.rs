@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use super::{tracking, untaught};
+use super::setup::{tracking, untaught};
 use crate::output::Output;
 
 const PERIOD: f64 = 1e-3;

@@ -4,12 +4,7 @@ use std::f64::consts::TAU;
 
 use anyhow::Result;
 
-use super::{INSTANTS, Study};
-
-/// The index of the largest value.
-pub(super) fn peak(count: usize, value: impl Fn(usize) -> f64) -> usize {
-    (0..count).max_by(|&a, &b| value(a).total_cmp(&value(b))).unwrap_or(0)
-}
+use super::study::{INSTANTS, Study, peak};
 
 pub(super) fn measure(seed: usize, study: &Study) -> Result<Vec<(String, f64)>> {
     let Study { profile, radii, run, run_radii, .. } = study;

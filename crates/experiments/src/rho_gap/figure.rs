@@ -5,7 +5,8 @@ use std::f64::consts::TAU;
 use figures::{Colour, Figure, Grid, HeatMap, Layer, Panel, subscript};
 use flc_controller::GapMap;
 
-use super::{DISC, DURATION, INSTANTS, Study};
+use super::study::{DURATION, INSTANTS, Study};
+use crate::paper::DISC;
 
 fn name(function: usize) -> String {
     format!("ρ{}", subscript(["f", "g"][function]))

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::ensure;
 
-use super::Outcome;
+use crate::page::Outcome;
 use crate::product;
 use crate::python::Python;
 use crate::table::{duration, markdown, verdict};

@@ -10,8 +10,8 @@ use gp_core::{Posterior, Solver};
 use numerics::Constant;
 use plants::PaperPlant;
 
-use super::Outcome;
 use crate::data::{self, Case};
+use crate::page::Outcome;
 use crate::python::Python;
 use crate::table::{duration, markdown};
 

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow};
 use fill_distance::{KdTree, Metric};
 use kiddo::{ImmutableKdTree, SquaredEuclidean};
 
-use super::Outcome;
 use crate::data;
+use crate::page::Outcome;
 use crate::python::{Argument, Python};
 use crate::table::{Row, comparison};
 use crate::timing::time;

@@ -5,8 +5,8 @@ use std::hint::black_box;
 use anyhow::{Result, ensure};
 use gp_core::{Posterior, Rows};
 
-use super::Outcome;
 use crate::data::{self, Case, moments};
+use crate::page::Outcome;
 use crate::peers::{self, egobox, gprx};
 use crate::python::Python;
 use crate::table::{Row, comparison};

@@ -3,8 +3,8 @@
 use ldm::spiral::{Data, Spiral};
 use ldm::{Density, Graph};
 
-use super::Outcome;
 use crate::data::{axis, grid};
+use crate::page::Outcome;
 use crate::peers::value_iteration;
 use crate::python::{Argument, Python};
 use crate::table::{Row, comparison};

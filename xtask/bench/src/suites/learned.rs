@@ -8,8 +8,8 @@ use ldm::learned::{
     Ensemble, LearnedLdm, Limit, Mpc, MpcOptions, NetworkOptions, Options, Stage, Transitions,
 };
 
-use super::Outcome;
 use crate::data;
+use crate::page::Outcome;
 use crate::python::{Argument, Python};
 use crate::table::{Row, comparison};
 use crate::timing::{Timed, time};

@@ -6,8 +6,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use gp_core::{FitOptions, Posterior, fit, unobserved};
 
-use super::Outcome;
 use crate::data::{self, Case};
+use crate::page::Outcome;
 use crate::python::Python;
 use crate::table::{duration, markdown, times, verdict};
 use crate::timing::time_from;

@@ -10,15 +10,10 @@ mod million;
 mod python;
 mod sizes;
 
-use anyhow::Result;
-
-use crate::page::Section;
+use crate::page::Outcome;
 use crate::python::Python;
 
 pub use million::{MEMORY_FLAG, print_peak_memory};
-
-/// `None` if the suite can't run here. Its part of the page then stays as it is.
-pub type Outcome = Result<Option<Section>>;
 
 type Suite = fn(&mut Python) -> Outcome;
 

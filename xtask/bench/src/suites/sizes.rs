@@ -3,10 +3,9 @@
 use anyhow::Result;
 use figures::{Figure, Layer, Panel};
 
-use super::Outcome;
 use super::gp::{likelihood, our_batch, our_factor, our_point};
 use crate::data::{self, Case};
-use crate::page::Section;
+use crate::page::{Outcome, Section};
 use crate::peers::gprx;
 use crate::python::Python;
 use crate::table::{Row, markdown};

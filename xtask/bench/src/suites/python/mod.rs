@@ -5,8 +5,8 @@ mod inputs;
 
 use anyhow::Result;
 
-use super::Outcome;
 use crate::data::{self, Case};
+use crate::page::Outcome;
 use crate::product;
 use crate::python::{Argument, Python};
 use crate::table::{Row, comparison};
