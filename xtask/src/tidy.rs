@@ -38,7 +38,7 @@ const CRATES: [(&str, Uses); 16] = [
     ),
     ("ldm", Uses::Only(&["fill-distance"])),
     ("formulas", Uses::Only(&[])),
-    ("logs", Uses::Only(&[])),
+    ("logs", Uses::Only(&["formulas"])),
     ("figures", Uses::Only(&[])),
     ("plants", Uses::Only(&[])),
     ("rhogap", Uses::EarlierExcept(&[])),

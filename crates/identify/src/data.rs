@@ -13,6 +13,7 @@ use crate::signal::prepare::AlignedLog;
 use crate::signal::resonance::ladder::resonance;
 use crate::signal::run::Run;
 use crate::signal::sensor::sensors;
+use crate::signal::timeline::clock_notes;
 
 /// Rows of state, input and highest derivative, ready for [`identify`](crate::identify()).
 #[derive(Clone, Debug)]
@@ -25,6 +26,7 @@ pub struct Data {
     pub(crate) screening: Outcome<Screening>,
     pub(crate) log: Option<LogFindings>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) notes: Vec<String>,
 }
 
 /// What a raw log shows that its rows don't.
@@ -59,6 +61,10 @@ impl Data {
                 sensors: sensors(runs, &rows, aligned.delay, &prepared.screening.chains),
                 resonance: resonance(&rows, aligned.delay),
             };
+            let mut notes = clock_notes(runs)?;
+            let rests = Some(prepared.rest_rows).filter(|&rows| rows > 0);
+            notes
+                .extend(rests.map(|rows| format!("{rows} samples dropped while the plant rested")));
             Ok(Self {
                 names: Names::of_log(&positions, inputs, options.order),
                 periods: periods_of_states(&prepared.periods, options.order),
@@ -66,6 +72,7 @@ impl Data {
                 screening: Outcome::Accepted(prepared.screening),
                 log: Some(log),
                 warnings: Vec::new(),
+                notes,
             })
         })
     }
@@ -93,7 +100,15 @@ impl Data {
             inputs: named("u", samples.input_count),
             targets: named("y", chains),
         };
-        Ok(Self { names, periods, samples, screening, log: None, warnings: Vec::new() })
+        Ok(Self {
+            names,
+            periods,
+            samples,
+            screening,
+            log: None,
+            warnings: Vec::new(),
+            notes: Vec::new(),
+        })
     }
 
     /// The same data under other names, which the model keeps.
@@ -108,6 +123,11 @@ impl Data {
     /// Notes a doubt about the data, which the model keeps among its [warnings](crate::Fitted::warnings).
     pub fn add_warning(&mut self, doubt: String) {
         self.warnings.push(doubt);
+    }
+
+    /// Adds what was done to the rows before they came here to the model's [notes](crate::Fitted::notes).
+    pub fn prepend_notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        self.notes.splice(..0, notes);
     }
 
     /// What the states, inputs and targets are called.

@@ -33,6 +33,7 @@ pub use signal::motion::Motion;
 pub use signal::options::LogOptions;
 pub use signal::prepare::{Origin, Prepared, prepare};
 pub use signal::run::{Clock, Run};
+pub use signal::timeline::clock_notes;
 
 // What the signatures above need, so that this crate can be used alone.
 pub use gp_core::{Progress, unobserved};

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{ReadError, Table};
+use crate::error::ReadError;
+use crate::table::Table;
 
 /// A step longer than this many of the usual ones is a gap.
 const GAP: f64 = 1.75;
@@ -39,18 +40,26 @@ impl Cuts<'_> {
         column: &str,
     ) -> Result<Vec<(Range<usize>, bool)>, ReadError> {
         let read = |name: Option<&str>| {
-            name.map(|name| Ok(table.columns(&[column, name])?[1])).transpose()
+            let values = |name: &str| {
+                table.resolve(name)?.require_rows_of(&table.resolve(column)?)?;
+                Ok(table.columns(&[name])?.swap_remove(0))
+            };
+            name.map(values).transpose()
         };
         let [episodes, terminals, times]: [Result<_, ReadError>; 3] =
             [self.episode, self.terminal, self.time].map(read);
         let (episodes, terminals, times) = (episodes?, terminals?, times?);
+        let [episodes, terminals, times] = [&episodes, &terminals, &times].map(Option::as_deref);
+        // Where no times show what a skipped row cost, nothing is paired across it.
+        let breaks = if times.is_none() { table.resolve(column)?.breaks() } else { &[] };
         let longest = GAP * times.map_or(0.0, usual_step);
-        let (rows, mut first, mut cuts) = (table.column(column)?.len(), 0, Vec::new());
+        let (rows, mut first, mut cuts) = (table.row_count(column)?, 0, Vec::new());
         for next in 1..=rows {
             let change = |values: &[f64]| values[next] - values[next - 1];
             let failed = terminals.is_some_and(|terminals| terminals[next - 1] != 0.0);
             if failed
                 || next == rows
+                || breaks.binary_search(&next).is_ok()
                 || episodes.is_some_and(|episodes| change(episodes) != 0.0)
                 || times.is_some_and(|times| !(0.0..=longest).contains(&change(times)))
             {
@@ -63,10 +72,8 @@ impl Cuts<'_> {
 }
 
 fn usual_step(times: &[f64]) -> f64 {
-    let mut steps: Vec<_> =
-        times.windows(2).map(|w| w[1] - w[0]).filter(|&step| step > 0.0).collect();
-    steps.sort_unstable_by(f64::total_cmp);
-    steps.get(steps.len() / 2).copied().unwrap_or(0.0)
+    let steps = times.windows(2).map(|pair| pair[1] - pair[0]).filter(|&step| step > 0.0);
+    numerics::quantile(steps, 0.5).max(0.0)
 }
 
 impl Episode {
@@ -85,6 +92,9 @@ impl Episode {
         let (actions, next) = rest.split_at(actions.len());
         let episode = |(rows, failed): (Range<usize>, bool)| {
             let (mut episode, last) = (Self { failed, ..Self::default() }, rows.end - 1);
+            episode.states.reserve_exact(rows.len() * states.len());
+            episode.actions.reserve_exact(rows.len() * actions.len());
+            episode.next.reserve_exact(rows.len() * states.len());
             for row in rows.filter(|&row| row < last || failed || !next.is_empty()) {
                 let (next, next_row) =
                     if next.is_empty() { (states, last.min(row + 1)) } else { (next, row) };

@@ -11,7 +11,7 @@ pub enum ReadError {
     Io { path: PathBuf, cause: std::io::Error },
     #[error("{path} is a Git LFS pointer, not the data: fetch it with `git lfs pull`")]
     LfsPointer { path: PathBuf },
-    #[error("{path} is {kind}: save it as CSV, NPY, NPZ, or MAT 5 or later")]
+    #[error("{path} is {kind}: save it as CSV, NPY, NPZ, MAT, HDF5 or Parquet")]
     Unsupported { path: PathBuf, kind: &'static str },
     #[error("{path} is damaged or cut short: {detail}")]
     Damaged { path: PathBuf, detail: String },
@@ -60,6 +60,53 @@ pub enum ReadError {
     NotScalar { path: PathBuf, column: String },
     #[error("{path}: `{column}` has {rows} rows, but `{other}` has {other_rows}")]
     UnequalLengths { path: PathBuf, column: String, rows: usize, other: String, other_rows: usize },
+    #[error(
+        "{path} and {other} have faulty rows in different places, so their rows can't be paired: \
+         mend those rows, or give each file its own times"
+    )]
+    Misaligned { path: PathBuf, other: PathBuf },
+    #[error("`{text}` is not a column, nor a formula of columns: {fault}")]
+    Formula { text: String, fault: formulas::Fault },
+    #[error("{path}: `{name}` is a formula, and a stored column is needed here")]
+    NotStored { path: PathBuf, name: String },
+    #[error("{path}: `{column}` was not asked for when the file was read")]
+    Unread { path: PathBuf, column: String },
+    #[error(
+        "{path}: the unit of `{column}` is not UTF-8 text: ask for the column by its number and \
+         its unit, as in `1 [ms]`"
+    )]
+    UndecodedUnit { path: PathBuf, column: String },
+    #[error(
+        "{path} has no column called `time` or `t`: name its time column, or give `dt`, the \
+         seconds between its rows"
+    )]
+    NoClock { path: PathBuf },
+    #[error("no position was named")]
+    NoPositions,
+    #[error(
+        "{path}: `{column}` is missing from {missing} of {rows} rows, so a period doesn't say when \
+         it was sampled: name a column of times, or write all channels on each line"
+    )]
+    UnclearPeriod { path: PathBuf, column: String, missing: usize, rows: usize },
+    #[error(
+        "{found} columns of times for {channels} positions and inputs: give one for all, one for \
+         the positions and one for the inputs, or one for each. To add two, write `{{1}} + 1e-9*{{2}}`"
+    )]
+    ClockCount { found: usize, channels: usize },
+    #[error(
+        "{path}: `{column}` has no values at the times of `{other}`: check that their times have \
+         the same unit and the same zero"
+    )]
+    NoOverlap { path: PathBuf, column: String, other: String },
+    #[error(
+        "{path}: the clock of `{column}` starts {starts} times, and that of `{other}` \
+         {other_starts} times, so they can't be joined: keep one run in each file"
+    )]
+    Restarts { path: PathBuf, column: String, starts: usize, other: String, other_starts: usize },
+    #[error(
+        "{path}: no row lies in the span, which counts seconds from the first row; the last is at {length_s} s"
+    )]
+    EmptySpan { path: PathBuf, length_s: f64 },
 }
 
 fn list(names: &[String]) -> String {

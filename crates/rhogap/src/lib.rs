@@ -44,7 +44,6 @@ pub use refusal::{Objection, Refusal};
 pub use report::{Report, Section};
 pub use select::Selection;
 pub use simulate::{FormulaPlant, Simulation};
-pub use tables::Timing;
 pub use task::TaskSettings;
 pub use verdict::Verdict;
 
@@ -57,3 +56,4 @@ pub use identify::{
 };
 pub use kernels::Profile;
 pub use ldm::learned::{Ending, LearnedLdm, Options as LdmOptions, Transitions};
+pub use logs::{Channels, Span, Table, Timing};

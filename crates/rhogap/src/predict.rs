@@ -6,7 +6,6 @@ use gp_core::{GpError, MAX_DENSE_ROWS, Posterior, Predictions, Solver};
 use logs::Table;
 
 use crate::columns::numbered;
-use crate::data::has_column;
 use crate::{Error, Fit};
 
 /// The most operations that are spent on a dense factor, which has no truncation error.
@@ -70,14 +69,15 @@ impl Fit {
     /// Reads points, row by row. Their columns have the model's names for its states, or else are
     /// `x1..xn`. A file with no names must have just the states, in order.
     pub fn read_points(&self, path: impl AsRef<Path>) -> Result<Vec<f64>, Error> {
-        let table = Table::read(path)?;
         let states = &self.names().states;
         let numbered = |stem| numbered(stem, states.len()).collect::<Vec<_>>();
+        let requests = [states.clone(), numbered("x"), numbered("")].concat();
+        let table = Table::read_columns(path, &requests)?.with_width(states.len());
         let named = states.iter().all(|name| name.parse::<usize>().is_err());
-        let has_all = |names: &[String]| names.iter().all(|name| has_column(&table, name));
+        let has_all = |names: &[String]| names.iter().all(|name| table.has(name));
         let columns = if table.names().eq(&numbered("")) {
             numbered("")
-        } else if named && (has_all(states) || !has_column(&table, "x1")) {
+        } else if named && (has_all(states) || !table.has("x1")) {
             states.clone()
         } else {
             numbered("x")

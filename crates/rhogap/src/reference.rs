@@ -8,7 +8,7 @@ use formulas::TimeFormula;
 use logs::Table;
 use numerics::Signal;
 
-use crate::data::{has_column, time_column};
+use crate::data::time_column;
 use crate::error::require_count;
 use crate::{Error, Fit};
 
@@ -41,9 +41,8 @@ impl Reference {
             |name: &&str| table.column(name).is_ok_and(|other| std::ptr::eq(other, stamps));
         let own: Vec<&str> =
             fit.names().states.iter().step_by(fit.order()).map(String::as_str).collect();
-        let named = |name: &&str| {
-            name.parse::<usize>().is_err() && has_column(&table, name) && !is_time(name)
-        };
+        let named =
+            |name: &&str| name.parse::<usize>().is_err() && table.has(name) && !is_time(name);
         let following: Vec<&str> =
             table.names().skip_while(|name| !is_time(name)).skip(1).collect();
         let columns = if own.iter().all(named) { &own } else { &following };

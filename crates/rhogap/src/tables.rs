@@ -1,42 +1,43 @@
 //! From the columns of a file to what `identify` takes.
 
 use identify::{Clock, Motion, Names, Run, Samples};
-use logs::{Episode, ReadError, Table};
+use logs::{Episode, Note, ReadError, Recording, Table, Times, Timing};
 
-/// Where a log's [`Clock`] comes from.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Timing<'a> {
-    /// A fixed period, in seconds.
-    Period(f64),
-    /// A column of times, read by [`Table::seconds`], or a scalar such as `Ts` that holds the period.
-    Column(&'a str),
+use crate::error::Error;
+
+/// Adds a recording's notes to `notes`, and gives its run and the rows that the samples came from.
+pub(crate) fn run_of(
+    name: String,
+    recording: Recording,
+    notes: &mut Vec<Note>,
+) -> (Run, Vec<usize>) {
+    let Recording { times, positions, inputs, rows, notes: own, .. } = recording;
+    own.into_iter().for_each(|note| note.add_to(notes));
+    let clock = match times {
+        Times::Period(period) => Clock::Period(period),
+        Times::Stamps(stamps) => Clock::Stamps(stamps),
+    };
+    (Run { name, clock, positions, inputs }, rows)
 }
 
-/// Takes the named columns of a raw log.
-pub(crate) fn run_of(
-    table: &Table,
-    positions: &[String],
-    inputs: &[String],
-    timing: Timing,
-) -> Result<Run, ReadError> {
-    let mut names: Vec<&str> = positions.iter().chain(inputs).map(String::as_str).collect();
-    let clock = match timing {
-        Timing::Period(period) => Clock::Period(period),
-        Timing::Column(name) => match table.scalar(name) {
-            Ok(period) => Clock::Period(period * table.seconds_per_unit(name)?.unwrap_or(1.0)),
-            Err(_) => {
-                names.push(name);
-                Clock::Stamps(table.seconds(name)?)
-            }
-        },
-    };
-    let mut columns = table.columns(&names)?.into_iter().map(<[f64]>::to_vec);
-    Ok(Run {
-        name: table.path().display().to_string(),
-        clock,
-        positions: columns.by_ref().take(positions.len()).collect(),
-        inputs: columns.take(inputs.len()).collect(),
-    })
+/// The request for the times, if there is one.
+pub(crate) fn clock_request(timing: Option<Timing<'_>>) -> Option<&str> {
+    if let Some(Timing::Column(request)) = timing { Some(request) } else { None }
+}
+
+/// What the model calls the results of some requests.
+pub(crate) fn labels(requests: &[String]) -> Vec<String> {
+    requests.iter().map(|request| logs::label(request).into()).collect()
+}
+
+/// Names the setting, where one is the cure.
+pub(crate) fn with_setting(error: ReadError) -> Error {
+    match error {
+        ReadError::NoClock { .. } | ReadError::ClockCount { .. } => Error::setting("time", error),
+        ReadError::EmptySpan { .. } => Error::setting("span", error),
+        ReadError::NoPositions => Error::setting("position", error),
+        _ => error.into(),
+    }
 }
 
 /// Stacks the named columns of tables that already hold states and targets.
@@ -85,13 +86,6 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
         Table::read(&file).unwrap()
-    }
-
-    #[test]
-    fn a_scalar_column_gives_the_period() {
-        let table = table("q,u,Ts [ms]\n1,2,25\n3,4,\n");
-        let run = run_of(&table, &["q".into()], &["u".into()], Timing::Column("Ts")).unwrap();
-        assert_eq!((run.clock, run.inputs), (Clock::Period(0.025), vec![vec![2.0, 4.0]]));
     }
 
     #[test]

@@ -27,6 +27,7 @@ pub struct Fitted {
     pub(super) posteriors: Vec<Posterior>,
     pub(super) names: Names,
     pub(super) warnings: Vec<String>,
+    pub(super) notes: Vec<String>,
     /// As many as `evidence.chains`.
     pub(super) held_out: Vec<HeldOutCheck>,
     pub(super) evidence: Evidence,
@@ -102,6 +103,11 @@ impl Fitted {
         &self.warnings
     }
 
+    /// Clauses that count the logged rows that were dropped, merged or reordered.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
     /// What the data shows besides f and g.
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
@@ -122,6 +128,7 @@ impl Fitted {
             posteriors: Vec::new(),
             names: data.names.clone(),
             warnings: data.warnings.clone(),
+            notes: data.notes.clone(),
             held_out: Vec::new(),
             evidence: Evidence {
                 log: data.sampling(),

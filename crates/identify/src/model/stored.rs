@@ -33,6 +33,8 @@ struct Record {
     sampling: Option<LogSampling>,
     plain: bool,
     warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
     held_out: Vec<HeldOutCheck>,
 }
 
@@ -63,6 +65,7 @@ impl Identified {
                 sampling: log,
                 plain: prior_given,
                 warnings: self.warnings().to_vec(),
+                notes: self.notes().to_vec(),
                 held_out: self.held_out().to_vec(),
             },
             evidence: Some(StoredEvidence { resonance, chains }),
@@ -105,7 +108,7 @@ impl StoredModel {
         let stored = evidence.unwrap_or_else(|| record.evidence_of_version_1(&posteriors));
         stored.check(&record)?;
 
-        let Record { names, sampling, plain, warnings, held_out, .. } = record;
+        let Record { names, sampling, plain, warnings, notes, held_out, .. } = record;
         let chain = |(StoredChain { sensor, residuals }, check): (_, &HeldOutCheck)| {
             ChainEvidence { largest_residual: check.disturbance, residuals, sensor }
         };
@@ -115,7 +118,8 @@ impl StoredModel {
             resonance: stored.resonance,
             prior_given: plain,
         };
-        let fitted = Fitted { posteriors, names, warnings, held_out, evidence, refusal: None };
+        let fitted =
+            Fitted { posteriors, names, warnings, notes, held_out, evidence, refusal: None };
         Ok(Identified(fitted))
     }
 }

@@ -90,6 +90,7 @@ impl Identified {
             posteriors: posteriors.iter().map(smaller).collect::<Result<_, Error>>()?,
             names: names.clone(),
             warnings: warnings.clone(),
+            notes: self.0.notes.clone(),
             held_out: held_out.clone(),
             evidence: evidence.clone(),
             refusal: None,

@@ -3,14 +3,13 @@
 use super::angles;
 use super::filter::white_noise_variance;
 use super::run::{Clock, Run};
+use super::timeline::Timeline;
 use crate::error::{Argument, Error};
 use crate::outcome::Halt;
 use crate::refusal::Refusal;
 use crate::scalar::range;
 use crate::screen::span::square;
 
-/// A step longer than this many periods is a gap. One lost sample is bridged; two are not.
-const GAP: f64 = 2.5;
 /// Stamps that are all within this share of a period of the grid need no resampling.
 const ON_GRID: f64 = 1e-3;
 
@@ -37,12 +36,15 @@ pub(super) struct Grid {
 impl Grid {
     pub(super) fn new(runs: &[Run], mut periods: Vec<Option<f64>>) -> Result<Self, Halt> {
         let (mut segments, mut period_s) = (Vec::new(), 0.0_f64);
+        let mut clocks = Vec::new();
         for (index, run) in runs.iter().enumerate() {
-            let (stretches, period) = split_at_gaps(run)?;
+            let Timeline { clock, stretches, period_s: period, .. } = Timeline::new(run)?;
             let valid = stretches.is_empty() || (1e-12..=1e12).contains(&period);
             Argument::SamplingPeriod.require(valid, period, "from 1e-12 to 1e12 s")?;
             period_s = period_s.max(period);
-            segments.extend(stretches.into_iter().map(|rows| Segment::new(index, run, rows)));
+            segments
+                .extend(stretches.into_iter().map(|rows| Segment::new(index, run, &clock, rows)));
+            clocks.push(clock);
         }
         for (chain, period) in periods.iter_mut().enumerate() {
             let stretches: Vec<_> = segments.iter().map(|s| &s.positions[chain][..]).collect();
@@ -64,7 +66,7 @@ impl Grid {
         let total = segments.iter().map(Segment::len).sum::<usize>() as f64;
         for segment in &mut segments {
             let weight = segment.len() as f64 / total;
-            let own = segment.resample(&runs[segment.run].clock, period_s);
+            let own = segment.resample(&clocks[segment.run], period_s);
             noise.iter_mut().zip(own).for_each(|(noise, own)| *noise += weight * own);
         }
         Ok(Self { period_s, segments, periods, noise })
@@ -84,56 +86,13 @@ impl Clock {
     }
 }
 
-/// The rows of each stretch between gaps and restarts of the clock, and the run's sampling period.
-fn split_at_gaps(run: &Run) -> Result<(Vec<Vec<usize>>, f64), Error> {
-    // Anything shorter is lost to the filter's edges, and too short to interpolate.
-    const SHORTEST: usize = 16;
-    let rows = run.rows();
-    let stamps = match &run.clock {
-        _ if rows < SHORTEST => return Ok((Vec::new(), 0.0)),
-        Clock::Period(period) => return Ok((vec![(0..rows).collect()], *period)),
-        Clock::Stamps(stamps) => stamps,
-    };
-    let mut steps: Vec<f64> = stamps.windows(2).map(|w| w[1] - w[0]).filter(|&s| s > 0.0).collect();
-    let stalls = rows - 1 - steps.len();
-    if stalls > rows / 10 {
-        return Err(Error::StalledClock { run: run.name.clone(), stalls, rows });
-    }
-    let middle = steps.len() / 2;
-    let typical = *steps.select_nth_unstable_by(middle, f64::total_cmp).1;
-
-    let mut stretches = vec![Vec::new()];
-    let mut last = stamps[0] - typical;
-    for (row, &stamp) in stamps.iter().enumerate() {
-        let step = (stamp - last) / typical;
-        if step.abs() < 0.05 && row > 0 {
-            // A logger writes a row before and after an event. The later input is the one that is held.
-            if let Some(earlier) = stretches.last_mut().and_then(|stretch| stretch.last_mut()) {
-                *earlier = row;
-            }
-            continue;
-        }
-        match stretches.last_mut() {
-            Some(stretch) if step > 0.0 && step <= GAP => stretch.push(row),
-            _ => stretches.push(vec![row]),
-        }
-        last = stamp;
-    }
-    stretches.retain(|stretch| stretch.len() >= SHORTEST);
-    let duration: f64 = stretches.iter().map(|s| stamps[s[s.len() - 1]] - stamps[s[0]]).sum();
-    let periods: f64 = (stretches.iter().flat_map(|stretch| stretch.windows(2)))
-        .map(|w| if stamps[w[1]] - stamps[w[0]] > 1.9 * typical { 2.0 } else { 1.0 })
-        .sum();
-    Ok((stretches, duration / periods.max(1.0)))
-}
-
 impl Segment {
-    fn new(index: usize, run: &Run, rows: Vec<usize>) -> Self {
+    fn new(index: usize, run: &Run, clock: &Clock, rows: Vec<usize>) -> Self {
         let pick = |columns: &[Vec<f64>]| {
             columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect()
         };
         let (positions, inputs) = (pick(&run.positions), pick(&run.inputs));
-        Self { run: index, start_s: run.clock.at(rows[0]), rows, positions, inputs }
+        Self { run: index, start_s: clock.at(rows[0]), rows, positions, inputs }
     }
 
     pub(super) fn len(&self) -> usize {

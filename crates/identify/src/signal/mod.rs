@@ -13,3 +13,5 @@ pub(crate) mod resonance;
 pub(crate) mod run;
 pub(crate) mod sensor;
 mod step;
+mod ticks;
+pub(crate) mod timeline;

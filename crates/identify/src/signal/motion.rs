@@ -6,6 +6,7 @@ use super::instants::Instants;
 use super::options::LogOptions;
 use super::prepare::AlignedLog;
 use super::run::Run;
+use super::timeline::Timeline;
 use crate::error::{Argument, Error};
 use crate::outcome::{Halt, Outcome, outcome_of};
 use crate::samples::periods_per_chain;
@@ -60,9 +61,10 @@ impl Motion {
         let delay = delay.unwrap_or(0.5) - stride / 2.0;
         let clear = Instants::new(&grid, order, stride, delay);
 
+        let clock = Timeline::new(run)?.clock;
         for (index, segment) in grid.segments.iter().enumerate() {
             let sample = |&row: &usize| {
-                let sample = (run.clock.at(row) - segment.start_s) / grid.period_s;
+                let sample = (clock.at(row) - segment.start_s) / grid.period_s;
                 (index, (sample.round() as usize).min(segment.len() - 1))
             };
             let rows = Instants {

@@ -218,7 +218,7 @@ fn overrides_are_obeyed_and_bad_arguments_named() {
     ] {
         assert!(matches!(prepare(&[run.clone()], &options), Err(Error::Invalid { .. })));
     }
-    let coarse = Clock::Stamps(even_stamps(&run).iter().map(|time| time.floor()).collect());
+    let coarse = Clock::Stamps(even_stamps(&run).iter().map(|time| (time / 1e3).floor()).collect());
     assert!(matches!(
         prepared(&[Run { clock: coarse, ..run.clone() }]),
         Err(Error::StalledClock { .. })
@@ -287,5 +287,38 @@ proptest! {
             let chain = &found.screening.chains[0];
             prop_assert!(chain.noise_floor.is_finite() && chain.gain[0].is_finite());
         }
+    }
+}
+
+#[test]
+fn the_period_of_a_coarse_clock_comes_from_the_whole_run() {
+    let clocks: [fn(f64) -> f64; 5] = [
+        |t| (t * 64.0).floor() / 64.0,
+        |t| (t * 130.0).ceil() / 130.0,
+        |t| (t * 10.0 + 1e-9).floor() / 10.0,
+        f64::floor,
+        // Bursts, each stamped as it is unpacked.
+        |t| (t * 4.0 + 1e-9).floor() / 4.0 + 1e-3 * t,
+    ];
+    let experiment = Experiment::default();
+    let whole = without(experiment.run(), |_| false);
+    let with_gap = without(experiment.run(), |row| (700..1030).contains(&row));
+    for (index, clock) in clocks.into_iter().enumerate() {
+        for run in [&whole, &with_gap] {
+            let Clock::Stamps(stamps) = &run.clock else { unreachable!() };
+            let clock = Clock::Stamps(stamps.iter().copied().map(clock).collect());
+            let found = prepared(&[Run { clock, ..run.clone() }]).unwrap();
+            assert!((found.rate_hz - 100.0).abs() < 0.15, "{index}: {}", found.rate_hz);
+            assert_recovers(&experiment, &found);
+        }
+    }
+}
+
+#[test]
+fn regular_losses_and_pauses_are_not_taken_for_a_coarse_clock() {
+    let patterns: [fn(usize) -> bool; 2] = [|row| row % 7 == 3, |row| row % 200 >= 150];
+    for lost in patterns {
+        let found = prepared(&[without(Experiment::default().run(), lost)]).unwrap();
+        assert!((found.rate_hz - 100.0).abs() < 1e-6, "{}", found.rate_hz);
     }
 }

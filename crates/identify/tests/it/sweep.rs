@@ -54,7 +54,7 @@ fn quantiles(errors: impl Iterator<Item = f64>) -> [f64; 3] {
 }
 
 #[test]
-#[ignore = "slow; with RHOGAP_WHOLE_SWEEP set, it prints the table of docs/logs.md"]
+#[ignore = "slow; with RHOGAP_WHOLE_SWEEP set, it prints the table of docs/samples.md"]
 #[allow(clippy::print_stdout)]
 fn gains_are_unbiased() {
     let whole = std::env::var_os("RHOGAP_WHOLE_SWEEP").is_some();

@@ -2,4 +2,8 @@
 
 mod binary_files;
 mod episodes;
+mod misfits;
+mod recordings;
+mod requests;
+mod support;
 mod text_files;

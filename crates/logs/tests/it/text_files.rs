@@ -1,12 +1,8 @@
 //! Text files as people save them.
 
-use logs::{ReadError, Table};
+use logs::ReadError;
 
-pub(crate) fn read(bytes: impl AsRef<[u8]>) -> Result<Table, ReadError> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, bytes).unwrap();
-    Table::read(&file)
-}
+use crate::support::read;
 
 fn complaint(text: &str, column: &str) -> String {
     read(text).and_then(|table| table.column(column).map(<[f64]>::to_vec)).unwrap_err().to_string()

@@ -10,7 +10,7 @@ use crate::{Error, Report};
 
 /// Learn f and g from raw logs or tables
 #[derive(clap::Args)]
-#[command(mut_arg("files", |files| files.help("Logs or tables (CSV, NPY, NPZ or MAT), one per run")))]
+#[command(mut_arg("files", |files| files.help("Logs or tables (text, NumPy, MAT, HDF5 or Parquet). Those with only some of the columns are joined")))]
 pub(super) struct Arguments {
     /// Where to write the model
     #[arg(long, value_name = "FILE")]

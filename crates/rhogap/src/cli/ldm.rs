@@ -33,7 +33,7 @@ enum Command {
 #[derive(Args)]
 #[command(group(ArgGroup::new("states").required(true).args(["state", "position"])))]
 struct Fit {
-    /// Logs (CSV, NPY, NPZ or MAT). Each is one episode, unless --episode cuts it
+    /// Logs (text, NumPy, MAT, HDF5 or Parquet). Each is one episode, unless --episode cuts it
     #[arg(required = true, value_name = "LOG")]
     files: Vec<PathBuf>,
     /// Where to write the LDM

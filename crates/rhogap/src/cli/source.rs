@@ -5,17 +5,16 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use kernels::Profile;
+use logs::{Channels, Span, Timing};
 
 use super::progress::with_bar;
 use super::values::{finite, positive};
-use crate::{
-    Data, Error, Fit, FitSettings, LogOptions, Names, Timing, Variant, read_hyperparameters,
-};
+use crate::{Data, Error, Fit, FitSettings, LogOptions, Names, Variant, read_hyperparameters};
 
 /// A model file, or logs with the flags of `fit`.
 #[derive(Args)]
 pub(super) struct Source {
-    /// A model file, or logs or tables (CSV, NPY, NPZ or MAT) with the flags of `fit`
+    /// A model file, or logs or tables (text, NumPy, MAT, HDF5 or Parquet) with the flags of `fit`
     #[arg(required = true, value_name = "FILE", help_heading = None)]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -29,18 +28,21 @@ pub(super) struct Source {
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Raw logs")]
 struct LogColumns {
-    /// The column of each chain's position
+    /// The column of each chain's position, or a formula such as `angle=counts*2*pi/4096`
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS", requires = "input")]
     position: Vec<String>,
     /// The column of each input, in a table too
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
     input: Vec<String>,
-    /// The column of times, with its unit if that isn't seconds, as in `t [ms]` [default: one called `time` or `t`]
+    /// The column of times, with its unit if that isn't seconds, as in `t [ms]`; or the positions' and the inputs' [default: one called `time` or `t`]
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
     /// The time between rows, in place of a column
     #[arg(long, value_name = "SECONDS", value_parser = positive, conflicts_with = "time")]
     dt: Option<f64>,
+    /// The part of each run to use, in seconds after its first row, as in `2:30` or `5:`
+    #[arg(long, value_name = "FROM:TO", value_parser = span)]
+    span: Option<Span>,
     /// The derivative of the position that the input drives [default: 2]
     #[arg(long, value_name = "N")]
     order: Option<usize>,
@@ -57,7 +59,7 @@ struct LogColumns {
 struct TableColumns {
     /// The columns of the states, chain after chain
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS", requires_all = ["input", "target"])]
-    #[arg(conflicts_with_all = ["position", "time", "dt", "order", "cutoff", "input_delay"])]
+    #[arg(conflicts_with_all = ["position", "time", "dt", "span", "order", "cutoff", "input_delay"])]
     state: Vec<String>,
     /// The column of each chain's highest derivative
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS", requires = "state")]
@@ -158,7 +160,9 @@ impl Source {
             cutoff_hz: log.cutoff,
             delay_s: log.input_delay,
         };
-        Data::read_logs(&self.files, &log.position, &log.input, timing, &options)
+        let span = log.span.unwrap_or_default();
+        let channels = Channels { positions: &log.position, inputs: &log.input, timing, span };
+        Data::read_channels(&self.files, channels, &options)
     }
 
     fn settings(&self) -> Result<FitSettings, Error> {
@@ -179,6 +183,12 @@ impl Source {
             seed: self.seed(),
         })
     }
+}
+
+fn span(text: &str) -> Result<Span, &'static str> {
+    let (from, to) = text.split_once(':').ok_or("it must be two times, such as 2:30, 5: or :30")?;
+    let time = |text: &str| (!text.trim().is_empty()).then(|| finite(text)).transpose();
+    Ok(Span { from_s: time(from)?, to_s: time(to)? })
 }
 
 pub(super) fn period(text: &str) -> Result<Period, &'static str> {

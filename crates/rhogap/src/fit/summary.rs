@@ -38,6 +38,7 @@ pub(crate) fn summary(fit: &Fitted) -> Value {
         "cutoff_hz": sampling.map(|log| log.cutoff_hz),
         "input_delay_s": sampling.map(|log| log.input_delay_s),
         "reason": null,
+        "notes": fit.notes(),
         "warnings": fit.warnings(),
         "chains": fit.posteriors().iter().enumerate().map(chain).collect::<Value>(),
     })
@@ -60,6 +61,7 @@ pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
     for chain in 0..fit.posteriors().len() {
         lines.extend(chain_findings(fit, chain));
     }
+    lines.extend(fit.notes().iter().map(|note| format!("Note: {note}.")));
     let warning = |doubt| format!("Warning: {doubt}.");
     lines.extend(fit.warnings().iter().map(warning));
     lines

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use identify::{LogOptions, Motion, Names, Run};
 use ldm::learned::{Ending, Transitions};
-use logs::{Cuts, Episode, Table};
+use logs::{Channels, Cuts, Episode, Note, Signals, Span, Table, Timing};
 use serde::{Deserialize, Serialize};
 
 use crate::columns::numbered;
-use crate::data::{has_column, time_column, timing_of};
+use crate::data::time_column;
 use crate::error::{Error, accepted, require_count};
 use crate::files::Sources;
-use crate::tables::{Timing, episodes_of, run_of};
+use crate::tables::{episodes_of, labels, run_of, with_setting};
 
 /// The columns of a log. Give either `states` or `positions`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,8 @@ pub struct LdmData {
     pub(super) origin: Origin,
     pub(super) transitions: Transitions,
     pub(super) sources: Sources,
+    /// The counts of the rows that were dropped, merged or reordered.
+    pub(super) notes: Vec<String>,
 }
 
 impl LdmData {
@@ -64,24 +66,31 @@ impl LdmData {
         let (states, actions) = transitions.shape();
         let (states, actions) = (numbered("x", states).collect(), numbered("u", actions).collect());
         let columns = LdmColumns { states, actions, ..LdmColumns::default() };
-        Self { origin: Origin { columns, filter: None }, transitions, sources: Sources::default() }
+        let (sources, notes) = Default::default();
+        Self { origin: Origin { columns, filter: None }, transitions, sources, notes }
     }
 
     /// Reads logs. The `options` apply only to positions.
     pub fn read(
         paths: &[impl AsRef<Path>],
-        columns: LdmColumns,
+        mut columns: LdmColumns,
         options: &LogOptions,
     ) -> Result<Self, Error> {
         if columns.states.is_empty() == columns.positions.is_empty() {
             return Err(Error::setting("state", "name either the states or the positions"));
         }
-        if !columns.next.is_empty() {
-            require_count("next", columns.next.len(), columns.states.len(), "state")?;
-        }
         let (mut episodes, mut runs, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-        for path in paths {
-            let table = Table::read(path)?;
+        let (mut notes, asked) = (Vec::new(), columns.clone());
+        for table in Table::read_runs(paths, &asked.channels(), &asked.markers()) {
+            let table = table?;
+            let LdmColumns { states, positions, actions, next, .. } = &mut columns;
+            [states, positions, actions, next]
+                .into_iter()
+                .for_each(|list| *list = table.regroup(list));
+            if !columns.next.is_empty() {
+                require_count("next", columns.next.len(), columns.states.len(), "state")?;
+            }
+            notes.extend_from_slice(table.notes());
             let cuts = Cuts {
                 episode: columns.episode.as_deref(),
                 terminal: columns.terminal.as_deref(),
@@ -93,7 +102,7 @@ impl LdmData {
                 let names = [&*columns.states, &columns.actions, &columns.next];
                 episodes.extend(Episode::from_table(&table, names, Cuts { time, ..cuts })?);
             } else {
-                for (run, failed) in columns.runs(&table, cuts)? {
+                for Part { run, failed, .. } in columns.parts(&table, cuts, &mut notes)? {
                     runs.push(run);
                     failures.push(failed);
                 }
@@ -122,17 +131,54 @@ impl LdmData {
             }
             transitions.end_episode(if failed { Ending::Failed } else { Ending::Cut });
         }
-        Ok(Self { origin, transitions, sources: Sources::new(paths) })
+        let mut notes: Vec<_> = notes.iter().map(ToString::to_string).collect();
+        notes.extend(identify::clock_notes(&runs)?);
+        Ok(Self { origin, transitions, sources: Sources::new(paths), notes })
     }
 }
 
+/// One episode of a raw log.
+struct Part {
+    run: Run,
+    /// The table's row for each of the run's.
+    rows: Vec<usize>,
+    failed: bool,
+}
+
 impl LdmColumns {
-    /// Each episode of a raw log, and whether it failed.
-    fn runs(&self, table: &Table, cuts: Cuts) -> Result<Vec<(Run, bool)>, Error> {
+    /// The columns that every run must have.
+    fn channels(&self) -> Vec<String> {
+        [&self.states[..], &self.positions, &self.actions, &self.next].concat()
+    }
+
+    /// The columns that say where episodes end.
+    fn markers(&self) -> Vec<&str> {
+        [&self.episode, &self.terminal, &self.time]
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .collect()
+    }
+
+    fn parts(&self, table: &Table, cuts: Cuts, notes: &mut Vec<Note>) -> Result<Vec<Part>, Error> {
         let timing = self.dt.map(Timing::Period).or(self.time.as_deref().map(Timing::Column));
-        let run = run_of(table, &self.positions, &self.actions, timing_of(table, timing)?)?;
-        let parts = cuts.apply(table, &self.positions[0])?;
-        Ok(parts.into_iter().map(|(rows, failed)| (run.part(rows), failed)).collect())
+        let (positions, inputs) = (&self.positions, &self.actions);
+        let channels = Channels { positions, inputs, timing, span: Span::default() };
+        let signals = Signals::new(table, channels).map_err(with_setting)?;
+        let mut parts = Vec::new();
+        let episodes = match cuts == Cuts::default() {
+            true => vec![(0..usize::MAX, false)],
+            false => cuts.apply(table, &positions[0])?,
+        };
+        for (rows, failed) in episodes {
+            let name = match rows.start {
+                0 => table.path().display().to_string(),
+                start => format!("{} from row {}", table.path().display(), start + 1),
+            };
+            let (run, rows) = run_of(name, signals.recording_of(rows)?, notes);
+            parts.push(Part { run, rows, failed });
+        }
+        Ok(parts)
     }
 }
 
@@ -140,27 +186,42 @@ impl Origin {
     /// A position's derivatives are named with primes.
     pub(super) fn states(&self) -> Vec<String> {
         match &self.filter {
-            Some(filter) => Names::of_log(&self.columns.positions, Vec::new(), filter.order).states,
-            None => self.columns.states.clone(),
+            Some(filter) => {
+                Names::of_log(&labels(&self.columns.positions), Vec::new(), filter.order).states
+            }
+            None => labels(&self.columns.states),
         }
     }
 
-    /// One pair for each row of the table. A raw log is filtered, unless it holds the states too.
-    pub(super) fn pairs(&self, table: &Table) -> Result<Vec<f64>, Error> {
-        let (states, columns) = (self.states(), &self.columns);
-        let estimated = || states.iter().any(|state| !has_column(table, state));
+    /// One pair for each row of a file. A raw log is filtered, unless it holds the states too.
+    pub(super) fn pairs(&self, path: &Path) -> Result<Vec<f64>, Error> {
+        let columns = &self.columns;
+        let labelled = [self.states(), labels(&columns.actions)].concat();
+        let markers = columns.markers().into_iter().map(String::from).collect();
+        let requests = [labelled.clone(), columns.channels(), markers].concat();
+        let table = &Table::read_columns(path, &requests)?.with_width(labelled.len());
+        let has_all = |names: &[String]| names.iter().all(|name| table.has(name));
+        let estimated = || !has_all(&self.states());
         let Some(filter) = self.filter.as_ref().filter(|filter| filter.order == 1 || estimated())
         else {
-            return Ok(table.rows(&[states, columns.actions.clone()].concat())?);
+            // A table has the columns that were fitted, or else their results under their labels.
+            let fitted = [&columns.states[..], &columns.actions].concat();
+            let as_fitted = self.filter.is_none() && (has_all(&fitted) || !has_all(&labelled));
+            return Ok(table.rows(if as_fitted { &fitted } else { &labelled })?);
         };
         let Filter { order, periods, cutoff_hz, input_delay_s } = filter.clone();
         let options =
             LogOptions { order, periods, cutoff_hz: Some(cutoff_hz), delay_s: Some(input_delay_s) };
         let [episode, terminal] = [&columns.episode, &columns.terminal]
-            .map(|name| name.as_deref().filter(|name| has_column(table, name)));
-        let mut pairs = Vec::new();
-        for (run, _) in columns.runs(table, Cuts { episode, terminal, time: None })? {
-            pairs.extend(accepted(Motion::new(&run, &options)?)?.pairs());
+            .map(|name| name.as_deref().filter(|name| table.has(name)));
+        let width = labelled.len();
+        let mut pairs = vec![f64::NAN; width * table.row_count(&columns.positions[0])?];
+        let cuts = Cuts { episode, terminal, time: None };
+        for Part { run, rows, .. } in columns.parts(table, cuts, &mut Vec::new())? {
+            let motion = accepted(Motion::new(&run, &options)?)?;
+            for (row, pair) in rows.into_iter().zip(motion.pairs().chunks(width)) {
+                pairs[row * width..][..width].copy_from_slice(pair);
+            }
         }
         Ok(pairs)
     }

@@ -54,6 +54,8 @@ pub struct LdmSummary {
     pub holdout_bellman_p99: f64,
     /// Reasons to doubt the estimate.
     pub warnings: Vec<String>,
+    /// Counts of the logged rows that were dropped, merged or reordered.
+    pub notes: Vec<String>,
     /// Always `None`. The object of a refusal has this key alone.
     pub reason: Option<String>,
 }
@@ -74,6 +76,7 @@ pub struct LdmFit {
     pub(crate) held_out: HeldOut,
     pub(crate) assessment: Assessment,
     rows: usize,
+    notes: Vec<String>,
 }
 
 impl LdmFit {
@@ -99,7 +102,13 @@ impl LdmFit {
         })?)?;
         let assessment = accepted(ldm.assess(&held_out, level)?)?;
         let model = LdmModel { origin: data.origin.clone(), ldm, sources: data.sources.clone() };
-        Ok(Self { model, held_out, assessment, rows: data.transitions.len() })
+        Ok(Self {
+            model,
+            held_out,
+            assessment,
+            rows: data.transitions.len(),
+            notes: data.notes.clone(),
+        })
     }
 
     /// Reasons to doubt the estimate.
@@ -126,6 +135,7 @@ impl LdmFit {
             holdout_bellman_rms: figures.residual_rms,
             holdout_bellman_p99: figures.residual_p99,
             warnings: self.warnings(),
+            notes: self.notes.clone(),
             reason: None,
         }
     }
@@ -148,7 +158,8 @@ impl LdmFit {
             let [hz, step, delay] = [filter.cutoff_hz, 0.5 / filter.cutoff_hz, filter.input_delay_s].map(short);
             format!("Positions are filtered at {hz} Hz, a step lasts {step} s, and the input acts {delay} s late.")
         });
-        std::iter::once(fitted).chain(filtered).collect()
+        let notes = self.notes.iter().map(|note| format!("Note: {note}."));
+        std::iter::once(fitted).chain(filtered).chain(notes).collect()
     }
 
     /// The held-out figures, with their names.

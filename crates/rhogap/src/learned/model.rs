@@ -4,12 +4,12 @@ use std::path::Path;
 
 use ldm::Verdict;
 use ldm::learned::LearnedLdm;
-use logs::Table;
 use serde::Serialize;
 
 use super::data::Origin;
 use crate::error::Error;
 use crate::files::Sources;
+use crate::tables::labels;
 
 /// A learned LDM, with the names of its columns. It is an estimate, and guarantees nothing.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl LdmModel {
 
     /// The names of the states, and then of the actions.
     pub fn names(&self) -> Vec<String> {
-        [self.origin.states(), self.origin.columns.actions.clone()].concat()
+        [self.origin.states(), labels(&self.origin.columns.actions)].concat()
     }
 
     /// Scores row-major `pairs`. The `level` is the share of the data that the density alone would
@@ -67,7 +67,7 @@ impl LdmModel {
     /// Scores each row of a file with the columns that were fitted. A row of positions that can't be
     /// filtered, because it is repeated or its stretch is too short, is infinite and not admitted.
     pub fn score_file(&self, path: impl AsRef<Path>, level: f64) -> Result<Vec<LdmScore>, Error> {
-        let pairs = self.origin.pairs(&Table::read(path)?)?;
+        let pairs = self.origin.pairs(path.as_ref())?;
         let rows = || pairs.chunks(self.ldm.shape().0 + self.ldm.shape().1);
         let is_known = |pair: &&[f64]| !pair[0].is_nan();
         let known: Vec<f64> = rows().filter(is_known).flatten().copied().collect();

@@ -4,6 +4,7 @@ mod advice;
 mod chains;
 mod jobs;
 mod ldm;
+mod logs;
 mod manual;
 mod measured;
 mod misuse;

@@ -7,16 +7,35 @@ use jiff::tz::Offset;
 const DAY: f64 = 86_400.0;
 
 /// An ISO 8601 date and time as seconds since 1970, and any other time as seconds since midnight.
-pub(super) fn seconds(text: &str) -> Option<f64> {
+/// `12:30` could be hours or minutes, and is read only if its column is known to hold `minutes`.
+pub(super) fn seconds(text: &str, minutes: bool) -> Option<f64> {
     if !text.contains(':') {
         // MATLAB writes a timetable's times so.
         return text.strip_suffix(" sec")?.parse().ok().filter(|time: &f64| time.is_finite());
+    }
+    if (minutes && text.matches(':').count() == 1) || is_minutes_and_seconds(text) {
+        return minutes_and_seconds(text);
     }
     let civil = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     match text.parse::<Timestamp>().ok().or_else(civil) {
         Some(instant) => Some(instant.as_duration().as_secs_f64()),
         None => since_midnight(&text.to_ascii_lowercase()),
     }
+}
+
+/// In `15:00.020` the fraction shows that the last part is seconds.
+pub(super) fn is_minutes_and_seconds(text: &str) -> bool {
+    text.contains(['.', ',']) && minutes_and_seconds(text).is_some()
+}
+
+fn minutes_and_seconds(text: &str) -> Option<f64> {
+    let (minutes, seconds) = text.split_once(':')?;
+    let minutes: u32 = minutes.parse().ok()?;
+    let (whole, fraction) = seconds.split_once(['.', ',']).unwrap_or((seconds, "0"));
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    (whole.len() == 2 && is_digits(whole) && is_digits(fraction)).then_some(())?;
+    let seconds: f64 = format!("{whole}.{fraction}").parse().ok()?;
+    (seconds < 60.0).then(|| 60.0 * f64::from(minutes) + seconds)
 }
 
 /// Whether a cell that gave a number was such a time, and so is in seconds.

@@ -9,11 +9,12 @@ pub(super) struct Style {
     /// Whether the column's own values showed the decimal mark, so that the other mark can only
     /// separate thousands.
     pub(super) certain: bool,
+    /// Whether its own values showed that `12:30` is minutes and seconds.
+    pub(super) minutes: bool,
 }
 
 impl Style {
-    pub(super) const POINT: Self = Self { decimal: b'.', certain: true };
-    pub(super) const COMMA: Self = Self { decimal: b',', certain: true };
+    pub(super) const POINT: Self = Self { decimal: b'.', certain: true, minutes: false };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,6 +34,29 @@ pub(super) fn trim(bytes: &[u8]) -> &[u8] {
     }
 }
 
+pub(super) fn is_number(cell: &str) -> bool {
+    matches!(parse(cell.as_bytes(), Style::POINT), Cell::Number(_))
+}
+
+/// Whether a cell is text, and not a value that is missing or misspelt, such as `NaN` or `(2.5)`.
+pub(super) fn is_word(cell: &str) -> bool {
+    const BLANKS: [&str; 10] =
+        ["nan", "-nan", "na", "n/a", "#n/a", "null", "none", "inf", "-inf", "ovf"];
+    let is_spreadsheet_error = cell.starts_with('#') && cell.ends_with(['!', '?']);
+    let has_figures = cell.contains(|c: char| c.is_ascii_digit());
+    let is_rule = !has_figures && cell.len() > 1;
+    !is_number(cell)
+        && (is_rule || cell.contains(char::is_alphabetic))
+        && !is_spreadsheet_error
+        && !BLANKS.iter().any(|blank| cell.eq_ignore_ascii_case(blank))
+}
+
+/// Whether a cell is the start of a number, such as `-` or `1.5e`.
+pub(super) fn is_unfinished(cell: &[u8]) -> bool {
+    matches!(cell.last(), Some(b'-' | b'+' | b'e' | b'E'))
+        && fast_float2::parse::<f64, _>([cell, b"1"].concat()).is_ok()
+}
+
 /// Reads a trimmed cell.
 #[inline]
 pub(super) fn parse(bytes: &[u8], style: Style) -> Cell {
@@ -41,7 +65,7 @@ pub(super) fn parse(bytes: &[u8], style: Style) -> Cell {
     {
         return if value.is_finite() { Cell::Number(value) } else { Cell::Text };
     }
-    parse_slowly(bytes, style)
+    if bytes.is_empty() { Cell::Empty } else { parse_slowly(bytes, style) }
 }
 
 fn parse_slowly(bytes: &[u8], style: Style) -> Cell {
@@ -56,8 +80,10 @@ fn parse_slowly(bytes: &[u8], style: Style) -> Cell {
             Cell::Number(value)
         }
         (Some(_), true) => Cell::Ambiguous,
-        (None, _) => (number(text, other).or_else(|| flag(text)).or_else(|| clock::seconds(text)))
-            .map_or(Cell::Text, Cell::Number),
+        (None, _) => (number(text, other)
+            .or_else(|| flag(text))
+            .or_else(|| clock::seconds(text, style.minutes)))
+        .map_or(Cell::Text, Cell::Number),
     }
 }
 
