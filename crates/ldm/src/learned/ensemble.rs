@@ -49,7 +49,10 @@ impl Ensemble {
             progress(share).continue_value().ok_or(Error::Interrupted)
         };
         let mut changes = log.columns(0..log.states);
-        changes.iter_mut().zip(&log.next).for_each(|(state, next)| *state = next - *state);
+        changes
+            .iter_mut()
+            .zip(log.next_states(0..log.len()))
+            .for_each(|(state, next)| *state = next - *state);
         let fit = |member| {
             let mut rng = Stream::Member(member).of(options.seed);
             Regression::fit(&log.pairs, &changes, log.len(), options, &mut rng, &mut &report)

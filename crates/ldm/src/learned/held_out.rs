@@ -59,7 +59,7 @@ impl HeldOut {
         log: &Transitions,
         trials: Vec<Trial>,
     ) -> Result<Self, Error> {
-        let successors = ldm.score(&ldm.best_pairs(&log.next)?)?;
+        let successors = ldm.score(&ldm.best_pairs(&log.next_states(0..log.len()))?)?;
         let rows = ldm.score(&log.pairs)?.into_iter().zip(successors).zip(&log.endings);
         let checks = rows.map(|((score, next), ending): ((Score, Score), _)| {
             let successor = match ending {

@@ -90,7 +90,7 @@ impl LearnedLdm {
             progress(Stage::Ldm { step })?;
             let mut batch = draw_batch(log.len(), rng);
             batch[..BATCH / 2].fill_with(|| rare[rng.random_range(0..rare.len())]);
-            let next = gather(&log.next, log.states, &batch.map(|row| stretches[row].last));
+            let next = log.next_states(batch.iter().map(|&row| stretches[row].last));
             // Evenly spread phases keep the search's error from moving the whole batch one way.
             let start = rng.random_range(0.0..1000.0);
             let phases: [f64; 16] = std::array::from_fn(|turn| start + 8.0625 * turn as f64);

@@ -5,7 +5,6 @@ use std::ops::Range;
 use numerics::{ArgumentError, check};
 use rand::seq::SliceRandom;
 
-use super::scale::gather;
 use super::stream::Stream;
 use crate::error::{Error, Setting};
 use crate::outcome::Refusal;
@@ -37,7 +36,11 @@ pub struct Transitions {
     pub(super) actions: usize,
     /// Row-major: a state and then its action.
     pub(super) pairs: Vec<f64>,
-    pub(super) next: Vec<f64>,
+    /// Row-major: the next states that aren't simply the state of the following row. In a long log
+    /// few are, which halves its memory.
+    jumps: Vec<f64>,
+    /// For each row, the index of its next state among the `jumps`, if it is there.
+    jump_of: Vec<Option<usize>>,
     /// For each row, its episode's ending if it is the last.
     pub(super) endings: Vec<Option<Ending>>,
 }
@@ -46,7 +49,12 @@ impl Transitions {
     /// An empty log, with up to 128 states and 32 actions.
     pub fn new(states: usize, actions: usize) -> Result<Self, Error> {
         require_shape(states, actions)?;
-        Ok(Self { states, actions, pairs: Vec::new(), next: Vec::new(), endings: Vec::new() })
+        Ok(Self::empty(states, actions))
+    }
+
+    fn empty(states: usize, actions: usize) -> Self {
+        let (pairs, jumps, jump_of, endings) = Default::default();
+        Self { states, actions, pairs, jumps, jump_of, endings }
     }
 
     /// Adds a step to the current episode.
@@ -62,10 +70,37 @@ impl Transitions {
                 return Err(ArgumentError::Entry { name, row, column, value, range }.into());
             }
         }
-        self.pairs.extend(state.iter().chain(action));
-        self.next.extend(next);
-        self.endings.push(None);
+        // Doubling would set aside too much for a log near the size of the memory.
+        if self.pairs.capacity() < self.pairs.len() + self.width() {
+            self.pairs.reserve_exact(self.width() + self.pairs.len() / 8);
+        }
+        self.append(state, action, next, None);
         Ok(())
+    }
+
+    fn append(&mut self, state: &[f64], action: &[f64], next: &[f64], ending: Option<Ending>) {
+        if let Some(last) = self.jump_of.last_mut().filter(|_| self.jumps.ends_with(state)) {
+            *last = None;
+            self.jumps.truncate(self.jumps.len() - self.states);
+        }
+        self.pairs.extend(state.iter().chain(action));
+        self.jump_of.push(Some(self.jumps.len() / self.states));
+        self.jumps.extend(next);
+        self.endings.push(ending);
+    }
+
+    fn next_state(&self, row: usize) -> &[f64] {
+        match self.jump_of[row] {
+            Some(jump) => &self.jumps[jump * self.states..][..self.states],
+            None => &self.pairs[(row + 1) * self.width()..][..self.states],
+        }
+    }
+
+    /// Row-major: the states that followed some rows.
+    pub(super) fn next_states(&self, rows: impl ExactSizeIterator<Item = usize>) -> Vec<f64> {
+        let mut states = Vec::with_capacity(rows.len() * self.states);
+        rows.for_each(|row| states.extend_from_slice(self.next_state(row)));
+        states
     }
 
     /// Ends the current episode, if it has any steps.
@@ -100,13 +135,14 @@ impl Transitions {
     }
 
     pub(super) fn columns(&self, columns: Range<usize>) -> Vec<f64> {
-        self.pairs.chunks(self.width()).flat_map(|pair| &pair[columns.clone()]).copied().collect()
+        let mut chosen = Vec::with_capacity(self.len() * columns.len());
+        self.pairs.chunks(self.width()).for_each(|pair| chosen.extend(&pair[columns.clone()]));
+        chosen
     }
 
     /// Whether the row after this one starts where this one ends.
     pub(super) fn continues(&self, row: usize) -> bool {
-        let next = &self.next[row * self.states..][..self.states];
-        self.endings[row].is_none() && self.pairs[(row + 1) * self.width()..].starts_with(next)
+        self.endings[row].is_none() && self.jump_of[row].is_none()
     }
 
     pub(super) fn too_short(&self) -> Option<Refusal> {
@@ -136,12 +172,14 @@ impl Transitions {
     fn select(&self, mut units: Vec<&[usize]>) -> Self {
         units.sort_unstable_by_key(|unit| unit[0]);
         let rows = units.concat();
-        Self {
-            pairs: gather(&self.pairs, self.width(), &rows),
-            next: gather(&self.next, self.states, &rows),
-            endings: gather(&self.endings, 1, &rows),
-            ..*self
+        let mut chosen = Self::empty(self.states, self.actions);
+        chosen.pairs.reserve_exact(rows.len() * self.width());
+        for row in rows {
+            let (state, action) =
+                self.pairs[row * self.width()..][..self.width()].split_at(self.states);
+            chosen.append(state, action, self.next_state(row), self.endings[row]);
         }
+        chosen
     }
 }
 
@@ -164,6 +202,17 @@ mod tests {
             }
         }
         log
+    }
+
+    #[test]
+    fn a_next_state_is_stored_only_where_no_row_starts_from_it() {
+        let (training, held_out) = log(1, 1000).split(3);
+        assert_eq!(log(20, 50).jumps, [1000.0]);
+        for part in [training, held_out] {
+            let expected: Vec<_> = part.columns(0..1).iter().map(|state| state + 1.0).collect();
+            assert_eq!(part.next_states(0..part.len()), expected);
+            assert!(part.jumps.len() <= 7);
+        }
     }
 
     #[test]
