@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard};
 use numpy::{AsSliceError, PyReadonlyArrayDyn};
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use rhogap::Error;
 
 pyo3::create_exception!(
@@ -110,28 +111,59 @@ impl Stop {
     }
 }
 
-static FORKED: AtomicBool = AtomicBool::new(false);
-
-/// A forked process has rayon's global pool without its threads, and would wait on it for ever.
-#[pyfunction]
-pub(crate) fn after_fork() {
-    FORKED.store(true, Ordering::Relaxed);
+/// Which threads parallel work runs on.
+enum Pool {
+    Global,
+    /// A forked process has rayon's global pool without its threads, and would wait on it for ever.
+    Lost,
+    Own(&'static ThreadPool),
 }
 
-/// Runs work that may be long, or use threads, without the GIL.
+static POOL: Mutex<Pool> = Mutex::new(Pool::Global);
+
+#[pyfunction]
+pub(crate) fn after_fork() -> Outcome<()> {
+    *lock(&POOL)? = Pool::Lost;
+    Ok(())
+}
+
+fn own_pool(_: Python) -> Outcome<Option<&'static ThreadPool>> {
+    let mut pool = lock(&POOL)?;
+    if let Pool::Lost = *pool {
+        let built = ThreadPoolBuilder::new().build();
+        // It is never dropped, since in a later fork that would wait for threads that are gone.
+        *pool = Pool::Own(Box::leak(Box::new(
+            built.map_err(|cause| PyOSError::new_err(cause.to_string()))?,
+        )));
+    }
+    Ok(if let Pool::Own(pool) = *pool { Some(pool) } else { None })
+}
+
+fn within<T: Send>(
+    pool: Option<&ThreadPool>,
+    work: impl FnOnce() -> Outcome<T> + Send,
+) -> Outcome<T> {
+    guarded(|| match pool {
+        Some(pool) => pool.install(work),
+        None => work(),
+    })
+}
+
+/// Runs work that may be long, or use threads, without the GIL. It must take no [`lock`].
 pub(crate) fn released<T: Send>(
     py: Python,
     work: impl FnOnce() -> Outcome<T> + Send,
 ) -> Outcome<T> {
-    py.detach(|| {
-        guarded(|| {
-            if !FORKED.load(Ordering::Relaxed) {
-                return work();
-            }
-            let pool = rayon::ThreadPoolBuilder::new().build();
-            pool.map_err(|cause| PyOSError::new_err(cause.to_string()))?.install(work)
-        })
-    })
+    let pool = own_pool(py)?;
+    py.detach(|| within(pool, work))
+}
+
+/// Runs work that may use threads, and keeps the GIL, so that no fork sees it half done.
+pub(crate) fn undivided<T: Send>(
+    py: Python,
+    work: impl FnOnce() -> Outcome<T> + Send,
+) -> Outcome<T> {
+    within(own_pool(py)?, work)
 }
 
 /// Turns a panic into a `RuntimeError`, since `except Exception` misses PyO3's own.
@@ -139,6 +171,7 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(bug()))
 }
 
+/// Call this only while holding the GIL. A fork holds it too, so no child inherits a lock that is taken.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> Outcome<MutexGuard<'_, T>> {
     mutex.lock().map_err(|_| bug())
 }

@@ -1,15 +1,16 @@
 //! A fitted model: making, storing, querying and updating it.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gp_core::{Posterior, Workspace};
 use numpy::{PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use rhogap::{Clock, Data, Error, Fit, Names, Report, Run, Samples, Timing};
+use rhogap::{Channels, Data, Error, Fit, Names, Report, Samples, Span, Table, Timing};
 
-use crate::call::{Failure, Floats, Outcome, Stop, lock, released};
+use crate::call::{Failure, Floats, Outcome, Stop, guarded, lock, released, undivided};
 use crate::prediction::Fields;
 use crate::settings::{Choices, Filtering};
 
@@ -20,11 +21,16 @@ const FEW_POINTS: usize = 16;
 #[pyclass(frozen)]
 pub(crate) struct Model {
     fit: Mutex<Arc<Fit>>,
-    /// Each chain's memory for one point.
+    /// Whether the fit has been used since it last changed.
+    used: AtomicBool,
+    /// Each chain's memory for one point. It is empty while a thread has borrowed it.
     workspaces: Mutex<Vec<Workspace>>,
     /// The numbers of chains, states and inputs.
     #[pyo3(get)]
     shape: (usize, usize, usize),
+    /// The names of the states, and of the inputs.
+    #[pyo3(get)]
+    names: (Vec<String>, Vec<String>),
 }
 
 impl<F: Into<Arc<Fit>>> From<F> for Model {
@@ -34,7 +40,9 @@ impl<F: Into<Arc<Fit>>> From<F> for Model {
         let Names { states, inputs, targets } = fit.names();
         Self {
             shape: (targets.len(), states.len(), inputs.len()),
+            names: (states.clone(), inputs.clone()),
             workspaces,
+            used: AtomicBool::new(false),
             fit: Mutex::new(fit),
         }
     }
@@ -46,6 +54,7 @@ impl Model {
     fn fit_rows(
         py: Python,
         rows: (Floats, Floats, Floats),
+        names: [Option<Vec<String>>; 2],
         choices: Choices,
         stop: &Stop,
     ) -> Outcome<Self> {
@@ -53,30 +62,43 @@ impl Model {
         let [state_count, input_count, chains] = [&x, &u, &y].map(|array| array.shape()[1]);
         let (states, inputs, targets) = (x.to_vec()?, u.to_vec()?, y.to_vec()?);
         let samples = Samples { chains, state_count, input_count, states, inputs, targets };
-        Self::new(py, &choices, stop, || Data::from_samples(samples, &choices.period))
+        Self::new(py, &choices, stop, || {
+            let data = Data::from_samples(samples, &choices.period)?;
+            let (usual, [states, inputs]) = (data.names().clone(), names);
+            let (states, inputs) = (states.unwrap_or(usual.states), inputs.unwrap_or(usual.inputs));
+            data.with_names(Names { states, inputs, targets: usual.targets })
+        })
     }
 
-    /// The positions and inputs have a row for each column of the log.
+    /// Takes named columns, and reads them as it would a file's.
     #[staticmethod]
     fn fit_log(
         py: Python,
-        log: (Floats, Floats, Option<Floats>, Option<f64>),
+        log: Vec<(String, Floats)>,
+        columns: (Vec<String>, Vec<String>, Option<String>, Option<f64>),
+        span: (Option<f64>, Option<f64>),
         filtering: Filtering,
         choices: Choices,
         stop: &Stop,
     ) -> Outcome<Self> {
-        let (positions, inputs, time, dt) = log;
-        let clock = match (time, dt) {
-            (Some(time), None) => Clock::Stamps(time.to_vec()?),
-            (None, Some(dt)) => Clock::Period(dt),
-            _ => return Err(Failure::value("time: give either `time` or `dt`")),
-        };
-        let [positions, inputs] = [positions, inputs].map(|array| {
-            array.as_array().rows().into_iter().map(|column| column.to_vec()).collect()
-        });
-        let run = Run { name: "the log".into(), clock, positions, inputs };
-        let options = filtering.options(&choices.period);
-        Self::new(py, &choices, stop, || Data::from_runs(&[run], &options))
+        let (positions, inputs, time, dt) = columns;
+        let timing = dt.map(Timing::Period).or(time.as_deref().map(Timing::Column));
+        let span = Span { from_s: span.0, to_s: span.1 };
+        let channels = Channels { positions: &positions, inputs: &inputs, timing, span };
+        let log = log
+            .into_iter()
+            .map(|(name, values)| (name, values.as_array().iter().copied().collect()));
+        let (table, options) =
+            (Table::from_columns("the log", log), filtering.options(&choices.period));
+        Self::new(py, &choices, stop, || match Data::from_log(table, channels, &options) {
+            Err(Error::Read(logs::ReadError::AmbiguousTime { first, likely, .. })) => {
+                let problem = format!(
+                    "the times start at {first}, which can hardly be seconds: give it, such as \"{likely}\""
+                );
+                Err(Error::Setting { name: "time_unit", problem })
+            }
+            data => data,
+        })
     }
 
     #[staticmethod]
@@ -84,6 +106,7 @@ impl Model {
         py: Python,
         paths: Vec<PathBuf>,
         columns: (Vec<String>, Vec<String>, Option<String>, Option<f64>),
+        span: (Option<f64>, Option<f64>),
         filtering: Filtering,
         choices: Choices,
         stop: &Stop,
@@ -91,7 +114,9 @@ impl Model {
         let (positions, inputs, time, dt) = columns;
         let timing = dt.map(Timing::Period).or(time.as_deref().map(Timing::Column));
         let options = filtering.options(&choices.period);
-        let data = || Data::read_logs(&paths, &positions, &inputs, timing, &options);
+        let span = Span { from_s: span.0, to_s: span.1 };
+        let channels = Channels { positions: &positions, inputs: &inputs, timing, span };
+        let data = || Data::read_channels(&paths, channels, &options);
         Self::new(py, &choices, stop, data)
     }
 
@@ -150,34 +175,33 @@ impl Model {
     }
 
     fn add(&self, py: Python, x: Vec<f64>, u: Vec<f64>, y: Vec<f64>) -> Outcome<()> {
-        released(py, || Ok(Arc::make_mut(&mut *lock(&self.fit)?).add(&x, &u, &y)?))
+        let fit = &mut *lock(&self.fit)?;
+        self.used.store(false, Ordering::Relaxed);
+        undivided(py, || Ok(Arc::make_mut(fit).add(&x, &u, &y)?))
     }
 
     fn remove(&self, py: Python, row: usize) -> Outcome<()> {
-        released(py, || Ok(Arc::make_mut(&mut *lock(&self.fit)?).remove(row)?))
+        let fit = &mut *lock(&self.fit)?;
+        self.used.store(false, Ordering::Relaxed);
+        undivided(py, || Ok(Arc::make_mut(fit).remove(row)?))
     }
 
     /// The fields of Python's `Prediction`. The last axis of `points` holds the states.
     fn predict<'py>(&self, py: Python<'py>, points: Floats) -> Outcome<Bound<'py, PyTuple>> {
         let ((chains, states, inputs), values) = (self.shape, points.as_slice()?);
-        let fields = self.with(py, |fit| {
-            let mut fields = Fields::new(chains, inputs, values.len() / states);
-            if values.len() <= FEW_POINTS * states {
-                let mut workspaces = lock(&self.workspaces)?;
-                for point in values.chunks(states) {
-                    for (posterior, workspace) in fit.posteriors().iter().zip(&mut *workspaces) {
-                        fields.push(posterior.predict_into(point, workspace)?);
-                    }
-                }
-            } else {
+        let mut fields = Fields::new(chains, inputs, values.len() / states);
+        if values.len() <= FEW_POINTS * states {
+            self.predict_each(py, values, &mut fields)?;
+        } else {
+            self.with(py, |fit| {
                 let all =
                     fit.posteriors().iter().map(|posterior| posterior.predict_refined(values));
                 let all = all.collect::<Result<Vec<_>, _>>()?;
                 (0..all[0].len())
                     .for_each(|point| all.iter().for_each(|chain| fields.push(chain.at(point))));
-            }
-            Ok(fields)
-        })?;
+                Ok(())
+            })?;
+        }
         Ok(fields.into_tuple(py, &points.shape()[..points.ndim().saturating_sub(1)])?)
     }
 }
@@ -193,15 +217,48 @@ impl Model {
         released(py, || Ok(Fit::new(&data()?, &settings, &stop.progress())?.into()))
     }
 
+    /// The fit as it is now. A posterior works out its means on first use, under a lock, so that is
+    /// done here, where no fork can come between.
+    fn present(&self, py: Python) -> Outcome<Arc<Fit>> {
+        let fit = Arc::clone(&*lock(&self.fit)?);
+        if !self.used.swap(true, Ordering::Relaxed) {
+            let (origin, mut means) = (vec![0.0; self.shape.1], vec![0.0; 1 + self.shape.2]);
+            // A prior mean may be undefined at the origin, which does no harm here.
+            undivided(py, || {
+                fit.posteriors().iter().for_each(|chain| _ = chain.means(&origin, &mut means));
+                Ok(())
+            })?;
+        }
+        Ok(fit)
+    }
+
+    /// Uses no other threads.
+    fn predict_each(&self, py: Python, points: &[f64], fields: &mut Fields) -> Outcome<()> {
+        let fit = self.present(py)?;
+        let mut workspaces = std::mem::take(&mut *lock(&self.workspaces)?);
+        if workspaces.is_empty() {
+            workspaces.extend(fit.posteriors().iter().map(Posterior::workspace));
+        }
+        let predict = || {
+            for point in points.chunks(self.shape.1) {
+                for (posterior, workspace) in fit.posteriors().iter().zip(&mut workspaces) {
+                    fields.push(posterior.predict_into(point, workspace)?);
+                }
+            }
+            Ok(())
+        };
+        py.detach(|| guarded(predict))?;
+        *lock(&self.workspaces)? = workspaces;
+        Ok(())
+    }
+
     /// Runs `job` on the present fit, without the GIL.
     pub(crate) fn with<T: Send>(
         &self,
         py: Python,
         job: impl FnOnce(&Fit) -> Outcome<T> + Send,
     ) -> Outcome<T> {
-        released(py, || {
-            let fit = Arc::clone(&*lock(&self.fit)?);
-            job(&fit)
-        })
+        let fit = self.present(py)?;
+        released(py, || job(&fit))
     }
 }

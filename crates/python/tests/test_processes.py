@@ -55,6 +55,37 @@ def test_a_forked_worker_can_use_threads(pendulum):
     assert_allclose(found, expected, atol=1e-7)
 
 
+FORKING = """
+import os, signal, threading, numpy as np, rhogap
+x, u = np.random.default_rng(0).normal(size=(2, 1000))
+values = {"f": {"sd": 1, "lengthscales": [0.001]}, "g": [{"sd": 1, "lengthscales": [0.001]}]}
+gp = rhogap.ControlAffineGP(hyperparameters=values | {"noise_sd": 0.1}).fit(x, u, u)
+
+def predict():
+    while True:
+        gp.predict(x[:16])
+
+def threads():
+    gp.predict(x[:100])
+    return set(os.listdir("/proc/self/task"))
+
+threading.Thread(target=predict, daemon=True).start()
+for _ in range(20):
+    if os.fork() == 0:
+        signal.alarm(30)
+        gp.predict(0.0)
+        first = threads()
+        os._exit(0 if len(first) > 1 and threads() == first else 1)
+    assert os.wait()[1] == 0
+os._exit(0)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="lists the threads in /proc")
+def test_a_fork_during_a_prediction_works_and_keeps_one_pool():
+    subprocess.run([sys.executable, "-W", "ignore", "-c", FORKING], check=True, timeout=120)
+
+
 def test_threads_may_add_rows_and_predict_at_once(pendulum):
     gp = copy.copy(pendulum)
 

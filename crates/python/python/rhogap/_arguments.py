@@ -2,7 +2,10 @@
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +16,7 @@ Path = str | os.PathLike[str]
 Texts = str | Iterable[str]
 Formulas = str | float | Iterable[Any]
 Periods = float | Iterable[float | None] | None
+Span = tuple[float | None, float | None] | None
 
 DOUBLE = np.dtype(np.float64)
 
@@ -23,15 +27,72 @@ def floats(name: str, values: ArrayLike) -> Array:
         flags = values.flags
         if flags.c_contiguous and flags.aligned:
             return values
-    if hasattr(values, "_mask") and np.any(values._mask):
-        raise ValueError(f"{name}: some values are masked; fill them or drop their rows")
     try:
         array = np.asarray(values)
-        if array.dtype.kind not in "biufO":
+        if is_masked(values, array.ndim):
+            raise ValueError("some values are masked; fill them or drop their rows")
+        if array.dtype.kind == "O":
+            for kind in set(map(type, array.flat)):
+                if kind is np.timedelta64 or not issubclass(kind, Real | Decimal | np.bool_):
+                    raise ValueError(f"expected real numbers, not {kind.__name__}")
+        elif array.dtype.kind not in "biuf":
             raise ValueError(f"expected real numbers, not {array.dtype}")
         return np.require(array, DOUBLE, ["C", "A", "E"])
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name}: {error}") from None
+
+
+def is_masked(values: object, axes: int) -> bool:
+    """NumPy drops the masks of arrays that stand in a list."""
+    if isinstance(values, list | tuple):
+        return axes > 1 and any(is_masked(part, axes - 1) for part in values)
+    return isinstance(values, np.ma.MaskedArray) and bool(np.ma.is_masked(values))
+
+
+def seconds(name: str, values: ArrayLike) -> Array | None:
+    """Dates and durations as seconds after the first, or None for anything else."""
+    array = np.asarray(values)
+    if array.size == 0 or is_masked(values, array.ndim):
+        return None
+    first = array.flat[0]
+    if array.dtype.kind in "Mm":
+        return floats(name, (array - first) / np.timedelta64(1, "s"))
+    for kind in (datetime, timedelta):
+        if isinstance(first, kind) and all(isinstance(each, kind) for each in array.flat):
+            return floats(name, [(each - first).total_seconds() for each in array.flat])
+    return None
+
+
+def labels(values: object) -> list[str] | None:
+    """The names along the last axis of a data frame, or of one of its rows, if they are distinct."""
+    found = getattr(values, "columns", None)
+    if found is None:
+        found = getattr(values, "index", None)
+    if not isinstance(found, Iterable) or not all(isinstance(label, str) for label in found):
+        return None
+    names = list(found)
+    return names if len(set(names)) == len(names) else None
+
+
+def column_names(values: object) -> list[str] | None:
+    return labels(values) if hasattr(values, "columns") else None
+
+
+def by_name(name: str, values: Any, names: Sequence[str] | None) -> Any:
+    """A data frame's columns called `names`, in that order. Anything else stays as it is."""
+    given = None if names is None else labels(values)
+    if names is None or given is None:
+        return values
+    if set(names) <= set(given):
+        return values[list(names)]
+    if any(label in names and [label] != names[at : at + 1] for at, label in enumerate(given)):
+        raise ValueError(f"{name}: expected the columns {list(names)}, not {given}")
+    return values
+
+
+def span(values: Span) -> tuple[float | None, float | None]:
+    start, end = (None, None) if values is None else values
+    return start, end
 
 
 def table(name: str, values: ArrayLike) -> Array:

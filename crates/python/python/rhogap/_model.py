@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,11 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from . import _arguments as take
 from . import _native
 from ._answers import Advice, Gaps, Prediction, Simulation, Verdict, decode
-from ._arguments import Formulas, Path, Periods, Texts
+from ._arguments import Formulas, Path, Periods, Span, Texts
 from ._calls import FEW, interruptible, stoppable
 from ._task import Task, fields
 
 Strategy = Literal["variance", "rho-gap", "information", "farthest", "random"]
+TimeUnit = Literal["s", "ms", "us", "ns", "min", "days"]
 
 
 class Selection(NamedTuple):
@@ -76,10 +78,12 @@ class ControlAffineGP:
     def fit(self, x: ArrayLike, u: ArrayLike, y: ArrayLike) -> ControlAffineGP:
         """Fits rows of states, inputs and each chain's highest derivative, in the order recorded.
 
-        Raises `RefusedError` if they can't support a model.
+        The names of a data frame's columns are kept, and later frames are read by them.
+        Raises `RefusedError` if the rows can't support a model.
         """
         rows = tuple(take.tables(x=x, u=u, y=y))
-        self._fitted = stoppable(lambda stop: _native.Model.fit_rows(rows, self._choices, stop))
+        job = (rows, (take.column_names(x), take.column_names(u)), self._choices)
+        self._fitted = stoppable(lambda stop: _native.Model.fit_rows(*job, stop))
         return self
 
     def fit_log(
@@ -88,25 +92,44 @@ class ControlAffineGP:
         input: ArrayLike,
         *,
         time: ArrayLike | None = None,
+        time_unit: TimeUnit | None = None,
         dt: float | None = None,
+        span: Span = None,
         order: int = 2,
         cutoff: float | None = None,
         input_delay: float | None = None,
     ) -> ControlAffineGP:
         """Fits a raw log, with a column for each position and each input.
 
-        Give the `time` of each row in seconds, or the step `dt`. Times may have gaps and
-        start again, so runs can be stacked. The input drives the derivative `order`. The
-        filter's `cutoff` in Hz and the `input_delay` in seconds are found from the data.
+        Give the `time` of each row, or the step `dt` in seconds. Times are dates, durations,
+        or numbers in `time_unit`. Without that they are taken for seconds, and checked as a
+        file's are. They may have gaps and start again, so runs can be stacked. `span` is the
+        part to use, as (from, to) in seconds after the first row.
+
+        The input drives the derivative `order`. The filter's `cutoff` in Hz and the
+        `input_delay` in seconds are found from the data.
         """
+        if (time is None) == (dt is None):
+            raise ValueError("time: give either `time` or `dt`")
+        if time_unit is not None and time_unit not in get_args(TimeUnit):
+            raise ValueError(f"time_unit: expected one of {get_args(TimeUnit)}")
+        elapsed = None if time is None else take.seconds("time", time)
+        if elapsed is not None:
+            time, time_unit = elapsed, "s"
         stamps = {} if time is None else {"time": time}
-        columns = take.tables(position=position, input=input, **stamps)
-        log = (columns[0].T, columns[1].T, columns[2] if stamps else None, dt)
+        tables = take.tables(position=position, input=input, **stamps)
+        if stamps and tables[2].shape[1] != 1:
+            raise ValueError(f"time: expected one column, not the shape {tables[2].shape}")
+        names = [
+            [stem + (str(k + 1) if table.shape[1] > 1 else "") for k in range(table.shape[1])]
+            for stem, table in zip(("q", "u", "time"), tables)
+        ]
+        log = [pair for own, table in zip(names, tables) for pair in zip(own, table.T)]
+        clock = None if time is None else "time" if time_unit is None else f"time [{time_unit}]"
         filtering = (take.whole("order", order), cutoff, input_delay)
-        self._fitted = stoppable(
-            lambda stop: _native.Model.fit_log(log, filtering, self._choices, stop)
-        )
-        return self
+        job = (log, (names[0], names[1], clock, dt), take.span(span), filtering, self._choices)
+        self._fitted = stoppable(lambda stop: _native.Model.fit_log(*job, stop))
+        return self._warned()
 
     def fit_log_files(
         self,
@@ -114,26 +137,32 @@ class ControlAffineGP:
         *,
         position: Texts,
         input: Texts,
-        time: str | None = None,
+        time: Texts | None = None,
         dt: float | None = None,
+        span: Span = None,
         order: int = 2,
         cutoff: float | None = None,
         input_delay: float | None = None,
     ) -> ControlAffineGP:
-        """`fit_log` on the named columns of CSV, NPY, NPZ or MAT files, one per run."""
+        """`fit_log` on the named columns of text, NumPy, MAT, HDF5 or Parquet files.
+
+        A file that has all the columns is a run, and files that each have only some are
+        joined by time. A column may be a formula of columns, as for the command. `time` is
+        one column, or one for the positions and one for the inputs, or one for each.
+        """
         if time is not None and dt is not None:
             raise ValueError("time: give either `time` or `dt`")
-        files, columns = take.paths(paths), (take.texts(position), take.texts(input), time, dt)
+        clocks = None if time is None else ",".join(take.texts(time))
+        columns = (take.texts(position), take.texts(input), clocks, dt)
         filtering = (take.whole("order", order), cutoff, input_delay)
-        self._fitted = stoppable(
-            lambda stop: _native.Model.fit_log_files(files, columns, filtering, self._choices, stop)
-        )
-        return self
+        job = (take.paths(paths), columns, take.span(span), filtering, self._choices)
+        self._fitted = stoppable(lambda stop: _native.Model.fit_log_files(*job, stop))
+        return self._warned()
 
     def fit_table_files(
         self, paths: Path | Iterable[Path], *, state: Texts, input: Texts, target: Texts
     ) -> ControlAffineGP:
-        """`fit` on the named columns of CSV, NPY, NPZ or MAT files."""
+        """`fit` on the named columns of files."""
         files, names = take.paths(paths), tuple(map(take.texts, (state, input, target)))
         self._fitted = stoppable(
             lambda stop: _native.Model.fit_table_files(files, names, self._choices, stop)
@@ -175,8 +204,13 @@ class ControlAffineGP:
         return len(self._model)
 
     def predict(self, points: ArrayLike) -> Prediction:
-        """The posterior at one state, or at an array whose last axis holds the states."""
+        """The posterior at one state, or at an array whose last axis holds the states.
+
+        A data frame that has the model's names for its states is read by those.
+        """
         model = self._model
+        if type(points) not in (np.ndarray, list):
+            points = take.by_name("points", points, model.names[0])
         at = take.points("points", points, model.shape[1])
         found = model.predict(at) if at.size < FEW else interruptible(lambda: model.predict(at))
         # The class's own constructor would add a tenth to the time of one point.
@@ -184,6 +218,8 @@ class ControlAffineGP:
 
     def add(self, x: ArrayLike, u: ArrayLike, y: ArrayLike) -> None:
         """Conditions on one more row, with the hyperparameters held."""
+        states, inputs = self._model.names
+        x, u = take.by_name("x", x, states), take.by_name("u", u, inputs)
         self._model.add(take.numbers("x", x), take.numbers("u", u), take.numbers("y", y))
 
     def remove(self, row: int) -> None:
@@ -273,6 +309,12 @@ class ControlAffineGP:
         if self._fitted is None:
             raise ValueError("the model has no data yet: fit it first")
         return self._fitted
+
+    def _warned(self) -> ControlAffineGP:
+        """A script never prints the summary, so doubts about a log are raised as warnings."""
+        for doubt in self.summary["warnings"]:
+            warnings.warn(doubt, stacklevel=3)
+        return self
 
     def _with(self, model: _native.Model | None) -> ControlAffineGP:
         other = object.__new__(type(self))

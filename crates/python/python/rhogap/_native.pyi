@@ -20,13 +20,26 @@ class Stop:
 
 class Model:
     shape: tuple[int, int, int]
+    names: tuple[list[str], list[str]]
     @staticmethod
-    def fit_rows(rows: _Values, choices: _Fields, stop: Stop) -> Model: ...
+    def fit_rows(rows: _Values, names: _Values, choices: _Fields, stop: Stop) -> Model: ...
     @staticmethod
-    def fit_log(log: _Values, filtering: _Values, choices: _Fields, stop: Stop) -> Model: ...
+    def fit_log(
+        log: list[tuple[str, Array]],
+        columns: _Values,
+        span: _Values,
+        filtering: _Values,
+        choices: _Fields,
+        stop: Stop,
+    ) -> Model: ...
     @staticmethod
     def fit_log_files(
-        paths: list[Path], columns: _Values, filtering: _Values, choices: _Fields, stop: Stop
+        paths: list[Path],
+        columns: _Values,
+        span: _Values,
+        filtering: _Values,
+        choices: _Fields,
+        stop: Stop,
     ) -> Model: ...
     @staticmethod
     def fit_table_files(

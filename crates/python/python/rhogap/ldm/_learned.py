@@ -66,6 +66,9 @@ class LearnedLDM:
         check: The fit's figures on held-out rows. A file doesn't keep them.
     """
 
+    # The columns of the data frames that were fitted.
+    _names: tuple[list[str] | None, list[str] | None] = (None, None)
+
     def __init__(self, solved: _native.LearnedLdm, check: Raw | None = None) -> None:
         self._solved = solved
         self.check = None if check is None else Answer(check)
@@ -89,11 +92,12 @@ class LearnedLDM:
         `finished` the job, as by a landing, or the recording was `truncated` there.
         """
         flags = {"failed": failed, "finished": finished, "truncated": truncated}
+        names = take.column_names(state), take.column_names(action)
         states = take.table("state", state)
         states, actions, following, *ends = take.tables(
             state=states,
             action=action,
-            next_state=next_state,
+            next_state=take.by_name("next_state", next_state, names[0]),
             **{name: np.zeros(len(states)) if f is None else f for name, f in flags.items()},
         )
         if following.shape != states.shape:
@@ -102,7 +106,9 @@ class LearnedLDM:
         if endings.shape[1] != len(flags) or np.isnan(endings).any():
             raise ValueError("failed, finished and truncated take one flag for each row")
         job = ((states, actions, following), endings, plan(training, report))
-        return cls(*stoppable(lambda stop: _native.LearnedLdm.fit(*job, stop)))
+        fitted = cls(*stoppable(lambda stop: _native.LearnedLdm.fit(*job, stop)))
+        fitted._names = names
+        return fitted
 
     @classmethod
     def fit_files(
@@ -159,6 +165,8 @@ class LearnedLDM:
     def score(self, state: ArrayLike, action: ArrayLike, level: float = 0.9) -> Scores:
         """Scores pairs. The last axes hold the states and actions, and the others broadcast."""
         states, actions = self._solved.shape
+        state = take.by_name("state", state, self._names[0])
+        action = take.by_name("action", action, self._names[1])
         parts = take.points("state", state, states), take.points("action", action, actions)
         shape, other = parts[0].shape[:-1], parts[1].shape[:-1]
         if shape != other:
