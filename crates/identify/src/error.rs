@@ -3,6 +3,7 @@
 use std::fmt;
 
 use gp_core::GpError;
+use numerics::{ArgumentError, check};
 
 /// A fault in the arguments. Rows and columns count from 1.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -111,6 +112,9 @@ pub enum Problem {
     Prior(GpError),
     #[error("the chains omitted different rows, so a number names no one row")]
     RowsDiffer,
+    /// An index is past the end.
+    #[error(transparent)]
+    Index(ArgumentError),
 }
 
 impl Argument {
@@ -147,7 +151,7 @@ impl Argument {
 }
 
 impl Error {
-    /// Passes if a row-major matrix is finite, and small enough for sums of squares to be so too.
+    /// Passes if a matrix of whole rows is finite, and small enough for sums of squares to be so too.
     /// `first_column` is the number that its first column is reported by.
     pub(crate) fn require_finite(
         source_name: &str,
@@ -156,11 +160,14 @@ impl Error {
         (first_column, width): (usize, usize),
     ) -> Result<(), Self> {
         const LARGEST: f64 = 1e60;
-        let Some(at) = values.iter().position(|value| !(-LARGEST..LARGEST).contains(value)) else {
-            return Ok(());
-        };
-        let (row, column) = (at / width + 1, at % width + first_column);
-        Err(Self::NotFinite { source_name: source_name.into(), what, row, column })
+        let fault = |value: f64| (!(-LARGEST..LARGEST).contains(&value)).then_some(value);
+        match check::table_with(what, values, width, "finite", fault) {
+            Err(ArgumentError::Entry { row, column, .. }) => {
+                let (row, column) = (row + 1, column + first_column);
+                Err(Self::NotFinite { source_name: source_name.into(), what, row, column })
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(crate) fn require_count(

@@ -10,9 +10,9 @@ use crate::error::{Argument, Error, Problem};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct KernelParameters {
-    /// The prior deviation s.
+    /// How far the function is expected to stray from its prior mean, as a standard deviation.
     pub sd: f64,
-    /// One length scale per state, or one for them all.
+    /// The distance over which the function changes by about that much: one per state, or one for all.
     pub lengthscales: Vec<f64>,
 }
 

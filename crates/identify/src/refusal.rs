@@ -1,8 +1,11 @@
 //! Why well-formed data can't support a model.
 
+use serde::{Deserialize, Serialize};
+
 /// The data can't support a model. Each message names the cause and what would help.
 /// Inputs, positions and chains count from 1.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "cause", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message explains its fields")]
 pub enum Refusal {

@@ -4,7 +4,10 @@ use kernels::MAX_STATES;
 
 use crate::error::{Argument, Error};
 
-/// Rows (x, u, y) of a plant whose chains obey y = f(x) + G(x) u. Every matrix is row-major.
+/// Rows of a plant's state x, inputs u and targets y, where y = f(x) + G(x) u.
+///
+/// A chain is one position and its derivatives, such as a joint's angle and speed. Its target is its
+/// highest derivative, such as the acceleration. Each list runs row by row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Samples {
     /// The number of chains, and so of targets in a row.

@@ -161,7 +161,7 @@ impl Model {
 
     /// The summary as JSON, and as text.
     fn describe(&self, py: Python) -> Outcome<(String, String)> {
-        self.with(py, |fit| Ok((fit.summary().to_string(), fit.to_string())))
+        self.with(py, |fit| Ok((serde_json::to_string(&fit.summary())?, fit.to_string())))
     }
 
     fn log_marginal_likelihood(&self, py: Python) -> Outcome<f64> {

@@ -99,7 +99,7 @@ impl Fit {
             ));
         }
         notes.extend(
-            crate::fit::summary::periods(&self.identified)
+            crate::fit::findings::periods(&self.identified)
                 .map(|period| format!("In f and g, {period}.")),
         );
         let warnings = self.identified.warnings().to_vec();

@@ -69,6 +69,10 @@ impl Sources {
         Self(paths.into_iter().filter_map(|path| absolute(path).ok()).collect())
     }
 
+    pub(crate) fn into_paths(self) -> Vec<PathBuf> {
+        self.0
+    }
+
     /// Why a file of this `kind` must not be written to `path`, to follow its name.
     pub(crate) fn objection(&self, path: &Path, kind: Kind) -> Option<&'static str> {
         // Comparing opens both files, which a named pipe would not survive.

@@ -32,7 +32,7 @@ pub use advise::{Advice, AdviceOptions};
 pub use columns::Columns;
 pub use data::Data;
 pub use error::Error;
-pub use fit::{Fit, FitSettings};
+pub use fit::{ChainSummary, Fit, FitSettings, FitSummary};
 pub use formula_step::FormulaStep;
 pub use gaps::{GapOptions, GapSurvey};
 pub use hyperparameters::read_hyperparameters;

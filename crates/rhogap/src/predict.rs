@@ -4,15 +4,17 @@ use std::path::Path;
 
 use gp_core::{GpError, MAX_DENSE_ROWS, Posterior, Predictions, Solver};
 use logs::Table;
+use serde::{Deserialize, Serialize};
 
 use crate::columns::numbered;
-use crate::{Error, Fit};
+use crate::error::Error;
+use crate::fit::Fit;
 
 /// The most operations that are spent on a dense factor, which has no truncation error.
 const DENSE_WORK: f64 = 1e9;
 
 /// Predictions as named columns.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PredictionTable {
     /// `mean_f`, `mean_g`, `sd_f`, `sd_g` and `cov_fg`. With several chains or inputs, chain I has
     /// `mean_f_I`, `mean_g_I_J`, `sd_f_I`, `sd_g_I_J`, `cov_fg_I_J` and, for J < K, `cov_gg_I_J_K`.

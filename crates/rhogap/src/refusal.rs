@@ -1,10 +1,10 @@
 //! The answer that the data can't support a model.
 
-use identify::Fitted;
-use serde_json::{Value, json};
+use std::path::PathBuf;
 
-use crate::files::Sources;
-use crate::fit::summary::summary;
+use identify::Fitted;
+
+use crate::fit::summary::FitSummary;
 
 /// What stands in the way of a model. Each message ends with what would help.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -25,12 +25,12 @@ pub struct Refusal {
     pub(crate) cause: Objection,
     pub(crate) fitted: Option<Fitted>,
     #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report is saved"))]
-    pub(crate) sources: Sources,
+    pub(crate) sources: Vec<PathBuf>,
 }
 
 impl Refusal {
     pub(crate) fn new(cause: Objection) -> Self {
-        Self { cause, fitted: None, sources: Sources::default() }
+        Self { cause, fitted: None, sources: Vec::new() }
     }
 
     /// What stands in the way.
@@ -38,11 +38,9 @@ impl Refusal {
         &self.cause
     }
 
-    /// The keys of [`Fit::summary`](crate::Fit::summary), with the `reason`. Figures that weren't reached are null.
-    pub fn summary(&self) -> Value {
-        let unfitted = || json!({ "rows": null, "input_delay_s": null, "chains": [] });
-        let mut summary = self.fitted.as_ref().map_or_else(unfitted, summary);
-        summary["reason"] = self.to_string().into();
-        summary
+    /// The `reason`, with whatever figures the fit had reached.
+    pub fn summary(&self) -> FitSummary {
+        let reached = self.fitted.as_ref().map(FitSummary::new).unwrap_or_default();
+        FitSummary { reason: Some(self.to_string()), ..reached }
     }
 }

@@ -20,7 +20,7 @@ pub struct HeldOutCheck {
     pub coverage_near_rest: Option<f64>,
     /// The same for the other rows, if the chain has a velocity.
     pub coverage_moving: Option<f64>,
-    /// The default w̄: the largest residual.
+    /// The size of the largest residual, which bounds the disturbance that the log shows.
     ///
     /// Where the model's deviation on a held-out row exceeds the noise's, that residual measures
     /// missing data and not disturbance. Such a row counts with its residual in the full fit.

@@ -1,6 +1,7 @@
 //! Adding, removing and selecting rows, with the hyperparameters held.
 
 use gp_core::Posterior;
+use numerics::check;
 
 use super::fitted::Fitted;
 use super::held_out::is_extrapolated;
@@ -79,10 +80,10 @@ impl Identified {
     pub fn subset(&self, rows: &[usize]) -> Result<Self, Error> {
         let Fitted { posteriors, names, warnings, held_out, evidence, .. } = &self.0;
         let smaller = |posterior: &Posterior| {
-            let count = posterior.rows().len();
-            if let Some(&row) = rows.iter().find(|&&row| row >= count) {
-                Argument::Row.require(false, row as f64, format!("below {count}"))?;
-            }
+            let exists = |&row: &usize| check::index("row", row, posterior.rows().len());
+            rows.iter()
+                .try_for_each(exists)
+                .map_err(|cause| Argument::Row.invalid(Problem::Index(cause)))?;
             let kept = posterior.rows().select(rows.iter().copied());
             Ok(Posterior::new(posterior.prior().clone(), kept)?)
         };

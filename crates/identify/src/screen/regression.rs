@@ -1,4 +1,4 @@
-//! The simple regression: y ≈ cubic(x) + c · sign(velocity) + G(x) u.
+//! The quick regression: y ≈ cubic(x) + c · sign(velocity) + G(x) u.
 
 use super::columns::Columns;
 use super::span::{Span, centred, square};
@@ -8,10 +8,12 @@ use super::terms::{Terms, product};
 const FRICTION_SIGNIFICANCE: f64 = 5.0;
 /// Friction below this share of the target's spread could be the cubic's own misfit.
 const SMALLEST_FRICTION: f64 = 0.01;
+/// The share of the friction that must remain a jump once smooth curves may explain it too.
+const SHARP_FRICTION: f64 = 0.4;
 /// G varies with the state only if that shrinks a residual variance by this factor.
 const VARYING_GAIN: f64 = 0.8;
 
-/// What the simple regression finds for one chain.
+/// What the quick regression finds for one chain.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct ChainScreening {
@@ -117,7 +119,7 @@ impl Regression {
         let speed = rms(velocity);
         let rivals = [1.0, 2.0].map(|k| velocity.iter().map(|v| (k * v / speed).tanh()).collect());
         let (jump, error) = rest.extension().with(rivals).coefficient(&sign, target);
-        let clear = -jump > (FRICTION_SIGNIFICANCE * error).max(0.4 * size);
+        let clear = -jump > (FRICTION_SIGNIFICANCE * error).max(SHARP_FRICTION * size);
         (clear && size > SMALLEST_FRICTION * rms(target)).then_some(size)
     }
 

@@ -10,12 +10,14 @@ use crate::scalar::evenly;
 
 /// More rows than this would only slow the regression down.
 const MAX_ROWS: usize = 20_000;
+/// With fewer, a linear regression's standard errors mean little.
+const ROWS_PER_COEFFICIENT: usize = 5;
 /// The share of an input's variance that must be its own.
 const LEAST_EXCITATION: f64 = 0.005;
 /// Standard errors from zero at which an input's effect counts as seen.
 const LEAST_SIGNIFICANCE: f64 = 4.0;
 
-/// What the simple regression finds. [`Screening::check`] gives the verdict.
+/// What the quick regression finds. [`Screening::check`] gives the verdict.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Screening {
@@ -79,7 +81,7 @@ pub fn screen(samples: &Samples, periods: &[Option<f64>]) -> Result<Outcome<Scre
 
 /// Refuses if even a linear regression would leave too few degrees of freedom.
 pub(crate) fn require_rows(rows: usize, states: usize, inputs: usize) -> Result<(), Refusal> {
-    let needed = 5 * (states + inputs + 1);
+    let needed = ROWS_PER_COEFFICIENT * (states + inputs + 1);
     if rows < needed { Err(Refusal::TooFewSamples { rows, needed }) } else { Ok(()) }
 }
 

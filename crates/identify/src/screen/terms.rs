@@ -1,4 +1,4 @@
-//! The functions of the state that the simple regression uses.
+//! The functions of the state that the quick regression uses.
 
 use std::f64::consts::TAU;
 
@@ -10,10 +10,21 @@ use crate::scalar::{evenly, minimise, range};
 
 /// Bounds the cost with many states: a two-link arm's quartic has 210 terms.
 const MAX_TERMS: usize = 210;
+/// With fewer rows than this for each term, the regression would fit the noise.
 const ROWS_PER_TERM: usize = 4;
 /// The search for an unstated period covers up to this many turns, in quarter turns.
 const MAX_TURNS: usize = 32;
+/// The search tries over a hundred periods, so it uses few rows.
 const PERIOD_SEARCH_ROWS: usize = 600;
+/// The search is refined to this many turns across the range.
+const PERIOD_PRECISION: f64 = 1e-3;
+/// The best of those periods reaches a χ² of about this by chance, plus so much for each response.
+const CHANCE: f64 = 20.0;
+const CHANCE_PER_RESPONSE: f64 = 4.0;
+/// A period must also shrink what is left by this factor, however many rows support it.
+const WORTHWHILE: f64 = 0.8;
+/// G gets this many times fewer terms than f.
+const GAIN_ROOM: usize = 3;
 
 /// Columns that stand for f, and columns that G may vary with.
 pub(super) struct Terms {
@@ -50,7 +61,7 @@ impl Terms {
         }
         let mut drift = polynomial(&features, degree, data.rows());
         drift.extend(powers);
-        let most = room(data.rows()) / (3 * data.inputs.len());
+        let most = room(data.rows()) / (GAIN_ROOM * data.inputs.len());
         let degree = (0..=2).rev().find(|&degree| count(gain.len(), degree) <= most).unwrap_or(0);
         let gain = monomials(&gain, degree, data.rows());
         Self { drift, gain: gain.iter().skip(1).map(|term| centred(term)).collect() }
@@ -139,8 +150,8 @@ fn hidden_period(data: &Columns, chain: usize, periods: &[Option<f64>]) -> Optio
         .map(|quarters| quarters as f64 / 4.0)
         .map(|turns| (turns, wilks(turns)))
         .min_by(|a, b| a.1.total_cmp(&b.1))?;
-    let turns = minimise(coarse - 0.25, coarse + 0.25, 1e-3, wilks);
+    let turns = minimise(coarse - 0.25, coarse + 0.25, PERIOD_PRECISION, wilks);
     let freedom = data.rows().saturating_sub(left.rank()) as f64;
-    let chance = 20.0 + 4.0 * left.added().len() as f64;
-    (wilks(turns) < (-chance / freedom).exp().min(0.8)).then_some(range / turns)
+    let chance = CHANCE + CHANCE_PER_RESPONSE * left.added().len() as f64;
+    (wilks(turns) < (-chance / freedom).exp().min(WORTHWHILE)).then_some(range / turns)
 }

@@ -4,6 +4,14 @@ use std::f64::consts::TAU;
 
 use crate::scalar::range;
 
+/// A wrapped angle spans at most this many periods: one, and its noise.
+const WRAPPED_RANGE: f64 = 1.05;
+/// Across a wrap, the step from row to row changes by less than this share of the period.
+const SMOOTH: f64 = 0.125;
+/// A step across this share of the range, between two steps under `BESIDE_A_JUMP` of it, is no motion.
+const JUMP: f64 = 0.75;
+const BESIDE_A_JUMP: f64 = 0.1;
+
 /// Removes the jumps of a whole period.
 pub(super) fn unwrap(angles: &mut [f64], period: f64) {
     for row in 1..angles.len() {
@@ -19,9 +27,10 @@ pub(super) fn evident_period(stretches: &[&[f64]]) -> Option<f64> {
             .map(|w| (w[1] - w[0], w[2] - w[1]))
             .filter(|(before, after)| before.abs().max(after.abs()) > period / 2.0)
             .peekable();
-        stretches.iter().all(|angles| range(angles) < 1.05 * period)
+        stretches.iter().all(|angles| range(angles) < WRAPPED_RANGE * period)
             && jumps.peek().is_some()
-            && jumps.all(|(before, after)| (wrapped(after) - wrapped(before)).abs() < period / 8.0)
+            && jumps
+                .all(|(before, after)| (wrapped(after) - wrapped(before)).abs() < SMOOTH * period)
     })
 }
 
@@ -32,7 +41,7 @@ pub(super) fn unexplained_jump(positions: &[f64]) -> Option<(usize, f64)> {
         let [before, step, after] = [0, 1, 2].map(|k| w[k + 1] - w[k]);
         // A sensor that flickers between two counts is still on both sides of its jumps.
         let beside = before.abs().max(after.abs());
-        step.abs() > 0.75 * range && beside > 0.0 && beside < 0.1 * range
+        step.abs() > JUMP * range && beside > 0.0 && beside < BESIDE_A_JUMP * range
     };
     let at = positions.windows(4).position(lone)? + 2;
     Some((at, positions[at] - positions[at - 1]))

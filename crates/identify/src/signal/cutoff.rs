@@ -9,11 +9,18 @@ use crate::screen::span::{centred, square};
 
 /// A quarter of the sampling rate, which leaves room for the filter to roll off.
 pub(super) const SHORTEST_STRIDE: f64 = 2.0;
+/// Enough rows to measure a variance within a few percent.
 const PROBE_ROWS: usize = 2000;
 /// The cutoff is never lowered so far that fewer rows than this remain, per chain.
 const FEWEST_ROWS: usize = 60;
 /// A cutoff whose regression leaves less than this share of the variance needs no lowering.
 const WELL_EXPLAINED: f64 = 0.02;
+/// A lower cutoff must keep this share of the input's effect at the highest.
+const EFFECT_KEPT: f64 = 0.7;
+/// A higher cutoff keeps more of the dynamics, so it wins while within this factor of the best.
+const ABOUT_AS_GOOD: f64 = 2.0;
+/// The share of a first-order target's variance that may be the sensor's noise.
+const NOISE_SHARE: f64 = 0.04;
 
 /// The stride, and the delay found at it. `enough` refuses too few rows for a regression.
 pub(super) fn choose(
@@ -37,7 +44,10 @@ pub(super) fn choose(
         }
         let alignment = align(&rows, delay);
         // A cutoff that filters the excitation away explains the rest trivially.
-        if tried.first().is_some_and(|(_, top)| alignment.input_effect < 0.7 * top.input_effect) {
+        if tried
+            .first()
+            .is_some_and(|(_, top)| alignment.input_effect < EFFECT_KEPT * top.input_effect)
+        {
             break;
         }
         let done = alignment.unexplained < WELL_EXPLAINED;
@@ -47,13 +57,14 @@ pub(super) fn choose(
         }
     }
     let best = tried.iter().map(|(_, found)| found.unexplained).fold(f64::INFINITY, f64::min);
-    let chosen = tried.iter().position(|(_, found)| found.unexplained <= 2.0 * best);
+    let chosen = tried.iter().position(|(_, found)| found.unexplained <= ABOUT_AS_GOOD * best);
     Ok(tried.swap_remove(chosen.unwrap_or(0)))
 }
 
 /// Refuses if the noise has pushed the cutoff down into the plant's own motion. What is left is
 /// then too narrow a band to tell g from the delay.
 pub(super) fn require_motion_kept(rows: &Instants) -> Result<(), Refusal> {
+    /// The share of a position's variance that the filter may remove.
     const MOST_LOST: f64 = 0.01;
     let rows = rows.at_most(PROBE_ROWS);
     // At order 1 a rough input makes the position itself rough, and losing that is harmless.
@@ -90,7 +101,7 @@ fn first_quiet(ladder: &[Instants]) -> usize {
     let Instants { grid, order, .. } = ladder[0];
     let (noise, scale) = (&grid.noise, grid.period_s.powi(-(order as i32)));
     // Noise climbs more steeply with the cutoff at higher orders, so less is gained by admitting it.
-    let allowed = 0.04 / (order * order) as f64;
+    let allowed = NOISE_SHARE / (order * order) as f64;
     let mut shares = Vec::new();
     for rows in ladder {
         let rows = rows.at_most(PROBE_ROWS);
@@ -104,13 +115,14 @@ fn first_quiet(ladder: &[Instants]) -> usize {
         shares.push(worst);
     }
     let least = shares.iter().copied().fold(f64::INFINITY, f64::min);
-    shares.iter().position(|&share| share <= 2.0 * least).unwrap_or(0)
+    shares.iter().position(|&share| share <= ABOUT_AS_GOOD * least).unwrap_or(0)
 }
 
 /// How many rungs to skip because the motion is so slow that their rows would only repeat each other.
 fn wasted_rungs(ladder: &[Instants]) -> usize {
     /// The cutoff stays this many rungs above the lowest that still passes the whole target.
     const HEADROOM: usize = 3;
+    /// A cutoff passes the whole target if it removes less than this share of the variance.
     const LOST: f64 = 1e-3;
     let passes_all = |rows: &&Instants| {
         let low = rows.at_most(PROBE_ROWS);

@@ -16,6 +16,21 @@ const EARLIEST: f64 = -1.0;
 const DECISIVE: f64 = 0.7;
 /// How many of the deepest dips are compared.
 const RIVALS: usize = 3;
+/// A weak dip stands out if it is this many times as deep as the earlier one, plus what chance gives:
+/// `CHANCE` rows' part of the misfit, or about five standard errors.
+const DEEPER: f64 = 4.0;
+const CHANCE: f64 = 30.0;
+/// The scan's spacing in strides: eight to a period of the cutoff, so that it steps over no dip.
+const SCAN_SPACING: f64 = 0.25;
+/// The scan covers this many strides or this many samples, whichever is longer.
+const SCAN_STRIDES: f64 = 12.0;
+const SCAN_SAMPLES: f64 = 100.0;
+/// A delay of more than this share of the longest stretch would leave too little of it aligned.
+const SCAN_SHARE: f64 = 0.125;
+/// Dips are compared once they are placed within this share of the spacing.
+const DIP_PRECISION: f64 = 0.0625;
+/// The delay is placed within this many samples.
+const PRECISION: f64 = 5e-3;
 
 /// A delay in samples, and how well the regression does with it.
 pub(super) struct Alignment {
@@ -29,12 +44,12 @@ pub(super) struct Alignment {
 /// Finds the delay, unless it is `given`.
 pub(super) fn align(rows: &Instants, given: Option<f64>) -> Alignment {
     let rows = rows.at_most(SCAN_ROWS);
-    let spacing = rows.stride / 4.0;
+    let spacing = SCAN_SPACING * rows.stride;
     let rough = given.unwrap_or_else(|| Trial::new(&rows, 0.5).scan(spacing));
     // Built again, because an angle's period shows more clearly once the input is roughly in place.
     let trial = Trial::new(&rows, rough);
     let varies = trial.regression.gain_varies(&trial.data.inputs);
-    let delay = given.unwrap_or_else(|| trial.refine(rough, spacing, 5e-3, varies));
+    let delay = given.unwrap_or_else(|| trial.refine(rough, spacing, PRECISION, varies));
     let left = |inputs: &[Vec<f64>]| geometric_mean(trial.regression.unexplained(inputs, varies));
     let unexplained = left(&rows.inputs(delay));
     Alignment { delay, unexplained, input_effect: 1.0 - unexplained / left(&[]) }
@@ -87,7 +102,8 @@ impl<'a> Trial<'a> {
     /// The best dip of the misfit on a grid of delays.
     fn scan(&self, spacing: f64) -> f64 {
         let Instants { grid, stride, .. } = *self.rows;
-        let latest = (12.0 * stride).max(100.0).min(grid.longest() as f64 / 8.0);
+        let latest =
+            (SCAN_STRIDES * stride).max(SCAN_SAMPLES).min(SCAN_SHARE * grid.longest() as f64);
         let steps = 0..=(latest / spacing) as usize;
         let misfit: Vec<f64> = steps.map(|k| self.misfit(k as f64 * spacing, false)).collect();
         let is_dip = |&k: &usize| {
@@ -101,14 +117,14 @@ impl<'a> Trial<'a> {
         dips.sort_unstable();
         // A sharp dip can lie between two points of the grid.
         let bottom = |k: usize| {
-            let delay = self.refine(k as f64 * spacing, spacing, spacing / 16.0, false);
+            let delay = self.refine(k as f64 * spacing, spacing, DIP_PRECISION * spacing, false);
             (delay, self.misfit(delay, false))
         };
         let worst = misfit.iter().copied().fold(0.0, f64::max);
         let best = dips.into_iter().map(bottom).reduce(|best, dip| {
             // With a weak input no dip is decisive, but one may stand out from the rest and from chance.
-            let chance = 30.0 * dip.1 / self.rows.len() as f64;
-            let stands_out = worst - dip.1 > 4.0 * (worst - best.1) + chance;
+            let chance = CHANCE * dip.1 / self.rows.len() as f64;
+            let stands_out = worst - dip.1 > DEEPER * (worst - best.1) + chance;
             if dip.1 < DECISIVE * best.1 || stands_out { dip } else { best }
         });
         best.map_or(0.0, |(delay, _)| delay)

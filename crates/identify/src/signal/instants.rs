@@ -8,6 +8,10 @@ use crate::screen::span::{centred, square};
 
 /// A chain is still while its speed is below this share of its typical speed.
 const STILL: f64 = 0.02;
+/// A rest lasts at least this phase of the typical motion, and this many rows. A reversal takes
+/// only twice [`STILL`] radians.
+const REST_RADIANS: f64 = 0.5;
+const REST_ROWS: f64 = 3.0;
 
 /// Instants of a grid, about two per period of the cutoff.
 #[derive(Clone)]
@@ -119,7 +123,7 @@ fn rests(velocity: &[f64]) -> Vec<bool> {
     let power = square(velocity);
     let typical = velocity.iter().map(|v| v * v * (v * v / power)).sum::<f64>().sqrt();
     let change: f64 = velocity.windows(2).map(|w| (w[1] - w[0]).powi(2)).sum();
-    let shortest = (0.5 * (power / change).sqrt()).max(3.0);
+    let shortest = (REST_RADIANS * (power / change).sqrt()).max(REST_ROWS);
     let still = |v: &f64| v.abs() < STILL * typical;
     (velocity.chunk_by(|a, b| still(a) == still(b)))
         .flat_map(|run| {

@@ -14,9 +14,10 @@ pub struct LogOptions {
     pub order: usize,
     /// Empty, or for each position its period if it is an angle.
     pub periods: Vec<Option<f64>>,
-    /// The filter's cutoff, at most a quarter of the log's rate.
+    /// The cutoff of the filter through which derivatives are estimated, at most a quarter of the
+    /// log's rate. `None` chooses it from the data.
     pub cutoff_hz: Option<f64>,
-    /// The input's delay, including the half sample that its hold adds.
+    /// The input's delay, including the half sample that its hold adds. `None` finds it from the data.
     pub delay_s: Option<f64>,
 }
 

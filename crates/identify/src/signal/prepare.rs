@@ -14,6 +14,9 @@ use crate::samples::{Samples, periods_per_chain};
 use crate::screen::regression::Regression;
 use crate::screen::screening::{Screening, require_rows, screened_rows};
 
+/// How many samples old the state may be that a controller computed an input from.
+const FEEDBACK_AGES: [f64; 5] = [0.0, 0.5, 1.0, 2.0, 4.0];
+
 /// Where a sample came from.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Origin {
@@ -33,7 +36,7 @@ pub struct Prepared {
     pub samples: Samples,
     /// Where each sample came from.
     pub origins: Vec<Origin>,
-    /// The simple regression of the samples. Call [`Screening::check`] before fitting a model.
+    /// The quick regression of the samples. Call [`Screening::check`] before fitting a model.
     pub screening: Screening,
     /// The sampling rate of the slowest run.
     pub rate_hz: f64,
@@ -129,7 +132,7 @@ impl AlignedLog {
         let mut screening = Screening::new(&regression, &some_data.inputs);
         // Feedback is a function of the state at or just before the time it is logged. Once shifted
         // by the delay, it would pass for excitation.
-        for lead in [0.0, 0.5, 1.0, 2.0, 4.0] {
+        for lead in FEEDBACK_AGES {
             let shares = regression.excitation(&some_rows.inputs(-lead));
             screening
                 .excitation

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use identify::{Clock, Error, LogOptions, Outcome, Prepared, Refusal, Run, prepare};
+use identify::{Clock, Data, Error, LogOptions, Outcome, Prepared, Refusal, Run, prepare};
 use proptest::prelude::*;
 
 use crate::simulation::{Experiment, Input, Plant, Sensor};
@@ -107,6 +107,25 @@ fn nothing_is_differenced_across_gaps_or_runs() {
     );
     let alone = experiment.prepare().screening.chains[0].noise_floor;
     assert!(found.screening.chains[0].noise_floor < 1.2 * alone);
+}
+
+#[test]
+fn of_two_rows_at_an_event_the_later_holds_the_input() {
+    let experiment = Experiment { input: Input::Steps, ..Experiment::default() };
+    let run = experiment.run();
+    let (mut stamps, mut positions, mut inputs) = (Vec::new(), Vec::new(), Vec::<f64>::new());
+    for (row, time) in even_stamps(&run).into_iter().enumerate() {
+        let input = run.inputs[0][row];
+        let before = inputs.last().copied().filter(|&before| before != input);
+        for input in before.into_iter().chain([input]) {
+            stamps.push(time);
+            positions.push(run.positions[0][row]);
+            inputs.push(input);
+        }
+    }
+    let (positions, inputs) = (vec![positions], vec![inputs]);
+    let found = prepared(&[Run { clock: Clock::Stamps(stamps), positions, inputs, ..run }]);
+    assert_recovers(&experiment, &found.unwrap());
 }
 
 #[test]
@@ -231,7 +250,7 @@ fn overrides_are_obeyed_and_bad_arguments_named() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(12))]
+    #![proptest_config(crate::seeded(12))]
 
     #[test]
     fn units_change_nothing(
@@ -270,6 +289,8 @@ fn awkward_column(rows: usize) -> impl Strategy<Value = Vec<f64>> {
 }
 
 proptest! {
+    #![proptest_config(crate::seeded(256))]
+
     #[test]
     fn any_numbers_give_finite_samples_or_an_error(
         (positions, inputs, steps) in (0..300_usize).prop_flat_map(|rows| {
@@ -281,7 +302,12 @@ proptest! {
     ) {
         let stamps = steps.iter().scan(0.0, |time, step| { *time += step * tick; Some(*time) }).collect();
         let run = Run { name: "odd".into(), clock: Clock::Stamps(stamps), positions: vec![positions], inputs: vec![inputs] };
-        if let Ok(Outcome::Accepted(found)) = prepare(&[run], &LogOptions { order, ..LogOptions::default() }) {
+        let (runs, options) = ([run], LogOptions { order, ..LogOptions::default() });
+        if let Ok(Outcome::Accepted(found)) = prepare(&runs, &options) {
+            let data = Data::from_runs(&runs, &options).unwrap().into_result().unwrap();
+            let (sensor, resonance) = (data.sensors()[0], data.resonance().unwrap());
+            let sizes = [sensor.step, sensor.noise_sd, resonance.ruled_out_below_hz];
+            prop_assert!(sizes.iter().all(|size| (0.0..f64::INFINITY).contains(size)), "{sizes:?}");
             let samples = found.samples;
             prop_assert!([samples.states, samples.inputs, samples.targets].concat().iter().all(|v| v.is_finite()));
             let chain = &found.screening.chains[0];

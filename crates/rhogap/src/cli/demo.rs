@@ -59,7 +59,7 @@ impl Arguments {
         Report::of_verdict(&fit, &verdict, Some(run))?.save(&report)?;
 
         let mut object = verdict.summary();
-        object["fit"] = fit.summary();
+        object["fit"] = fit.summary().into();
         object["simulation"] = simulation.summary();
         object["inside_tube"] = inside.into();
         let [log, model, report] = [log, model, report].map(|path| path.display().to_string());

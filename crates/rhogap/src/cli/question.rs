@@ -74,7 +74,7 @@ impl Question {
 
         let (mut object, mut text) = (verdict.summary(), verdict.to_string());
         if !self.source.is_model_file() {
-            object["fit"] = fit.summary();
+            object["fit"] = fit.summary().into();
             text += &format!("\n\n{fit}");
         }
         if let Some(path) = &self.report.report {

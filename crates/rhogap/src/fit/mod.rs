@@ -1,5 +1,6 @@
 //! The model, with the files that it came from.
 
+pub(crate) mod findings;
 mod settings;
 pub(crate) mod summary;
 
@@ -7,10 +8,10 @@ use std::fmt;
 
 use gp_core::{Posterior, Progress};
 use identify::{Fitted, HeldOutCheck, Hyperparameters, Identified, LogSampling, Names};
-use serde_json::Value;
 
 pub use settings::FitSettings;
 pub(crate) use settings::{functions, state_formula};
+pub use summary::{ChainSummary, FitSummary};
 
 use crate::data::Data;
 use crate::error::{Error, accepted};
@@ -35,7 +36,8 @@ impl Fit {
         let fitted = accepted(Fitted::new(&data.rows, &settings, progress)?)?;
         let sources = data.sources.clone();
         if let Some(cause) = fitted.refusal().cloned().map(Objection::Model) {
-            return Err(Error::Refused(Box::new(Refusal { cause, fitted: Some(fitted), sources })));
+            let refusal = Refusal { cause, fitted: Some(fitted), sources: sources.into_paths() };
+            return Err(Error::Refused(Box::new(refusal)));
         }
         Ok(Self { identified: accepted(fitted.accept())?, sources })
     }
@@ -80,9 +82,9 @@ impl Fit {
         self.identified.hyperparameters()
     }
 
-    /// What `rhogap fit --json` prints.
-    pub fn summary(&self) -> Value {
-        summary::summary(&self.identified)
+    /// The figures that `rhogap fit --json` prints.
+    pub fn summary(&self) -> FitSummary {
+        FitSummary::new(&self.identified)
     }
 
     /// Conditions on one more row, as [`Identified::add`] does.
@@ -104,6 +106,6 @@ impl From<Identified> for Fit {
 
 impl fmt::Display for Fit {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&summary::findings(&self.identified).join("\n"))
+        formatter.write_str(&findings::findings(&self.identified).join("\n"))
     }
 }

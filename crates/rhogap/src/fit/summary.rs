@@ -1,106 +1,138 @@
-//! A fit's figures, as JSON and for people.
+//! A fit's figures, for programs.
 
 use gp_core::{Posterior, Shape};
-use identify::Fitted;
+use identify::{Fitted, Hyperparameters, Names, Resonance, Sensor};
 use numerics::quantile;
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 
-use crate::text::{list, number, numbers, percent, short};
+use crate::text::number;
 
-/// What `rhogap fit --json` prints.
-pub(crate) fn summary(fit: &Fitted) -> Value {
-    let chain = |(chain, posterior): (usize, &Posterior)| {
-        let check = fit.held_out().get(chain);
-        json!({
-            "median_g": numbers(&median_g(posterior)),
-            "holdout_rmse": check.map(|check| number(check.rmse)),
-            "holdout_coverage": check.map(|check| check.coverage),
-            "holdout_coverage_near_rest": check.and_then(|check| check.coverage_near_rest),
-            "holdout_coverage_moving": check.and_then(|check| check.coverage_moving),
-            "extrapolated_rows": check.map(|check| check.extrapolated_rows),
-            "target_sd": check.map(|check| number(check.target_sd)),
-            "disturbance": check.map(|check| number(check.disturbance)),
-            "friction": friction(posterior),
-            "log_marginal_likelihood": number(posterior.log_marginal_likelihood()),
-            "hyperparameters": fit.hyperparameters()[chain],
-            "rank": posterior.rank(),
-            "omitted_rows": posterior.omitted_rows(),
-            "jitter": posterior.jitter(),
-        })
-    };
-    let sampling = fit.sampling();
-    json!({
-        "rows": fit.rows(),
-        "order": fit.order(),
-        "names": fit.names(),
-        "periods": fit.posteriors()[0].prior().kernel().f().periods(),
-        "rate_hz": sampling.map(|log| log.rate_hz),
-        "cutoff_hz": sampling.map(|log| log.cutoff_hz),
-        "input_delay_s": sampling.map(|log| log.input_delay_s),
-        "reason": null,
-        "notes": fit.notes(),
-        "warnings": fit.warnings(),
-        "chains": fit.posteriors().iter().enumerate().map(chain).collect::<Value>(),
-    })
+/// Enough rows for a median, or for a plot.
+const TYPICAL_ROWS: usize = 2000;
+
+/// What a fit found. As JSON, this is what `rhogap fit --json` prints.
+///
+/// If the data was refused before anything was fitted, only the `reason` is given.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FitSummary {
+    /// The number of rows that were given, any omitted ones included.
+    pub rows: Option<usize>,
+    /// The number of states in each chain.
+    pub order: Option<usize>,
+    /// What the states, inputs and targets are called.
+    pub names: Option<Names>,
+    /// The period of each state that is an angle.
+    pub periods: Vec<Option<f64>>,
+    /// A raw log's rate.
+    pub rate_hz: Option<f64>,
+    /// The cutoff of the filter through which a raw log's derivatives were estimated.
+    pub cutoff_hz: Option<f64>,
+    /// How long after it is logged the input acts, including the half period of its hold.
+    pub input_delay_s: Option<f64>,
+    /// What a raw log says of flexible modes.
+    pub resonance: Option<Resonance>,
+    /// Why the data was refused.
+    pub reason: Option<String>,
+    /// Counts of the logged rows that were skipped, merged or reordered.
+    pub notes: Vec<String>,
+    /// Doubts about the data.
+    pub warnings: Vec<String>,
+    /// The figures of each chain.
+    pub chains: Vec<ChainSummary>,
 }
 
-/// Short sentences on the data and on each chain.
-pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
-    let mut lines = vec![match fit.sampling() {
-        None => format!("Fitted {} rows.", fit.rows()),
-        Some(log) => format!(
-            "Fitted {} rows, from {} Hz filtered at {} Hz. The input acts {} ms late ({} samples).",
-            fit.rows(),
-            short(log.rate_hz),
-            short(log.cutoff_hz),
-            short(1e3 * log.input_delay_s),
-            short(log.input_delay_s * log.rate_hz),
-        ),
-    }];
-    lines.extend(periods(fit).map(|period| format!("{period}.")));
-    for chain in 0..fit.posteriors().len() {
-        lines.extend(chain_findings(fit, chain));
-    }
-    lines.extend(fit.notes().iter().map(|note| format!("Note: {note}.")));
-    let warning = |doubt| format!("Warning: {doubt}.");
-    lines.extend(fit.warnings().iter().map(warning));
-    lines
+/// What a fit found for one chain. The held-out figures are `None` if there were too few rows for them.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ChainSummary {
+    /// For each input, the median of g's mean over the rows.
+    pub median_g: Vec<f64>,
+    /// The root mean square error on held-out rows.
+    pub holdout_rmse: Option<f64>,
+    /// The standard deviation of the targets, to compare that error with.
+    pub target_sd: Option<f64>,
+    /// The share of the held-out rows within two deviations. About 0.95 is right.
+    pub holdout_coverage: Option<f64>,
+    /// The same for rows under a fifth of the root mean square speed.
+    pub holdout_coverage_near_rest: Option<f64>,
+    /// The same for the other rows.
+    pub holdout_coverage_moving: Option<f64>,
+    /// The size of the largest residual.
+    pub disturbance: Option<f64>,
+    /// How many rows count with their residual in the full fit, as no others are near them.
+    pub extrapolated_rows: Option<usize>,
+    /// The error of a raw log's sensor.
+    pub sensor: Option<Sensor>,
+    /// The size c of a fitted term −c sign(velocity).
+    pub friction: Option<f64>,
+    /// The logarithm of the targets' probability density under the prior.
+    #[serde(serialize_with = "maybe_infinite")]
+    pub log_marginal_likelihood: f64,
+    /// The prior.
+    pub hyperparameters: Hyperparameters,
+    /// The rank of the posterior's factor, or `None` if it is dense.
+    pub rank: Option<usize>,
+    /// How many rows were left out as too many.
+    pub omitted_rows: usize,
+    /// The variance that was added to the noise's against rounding.
+    pub jitter: f64,
 }
 
-/// A clause for each periodic state.
-pub(crate) fn periods(fit: &Fitted) -> impl Iterator<Item = String> {
-    let states = fit.names().states.iter().zip(fit.posteriors()[0].prior().kernel().f().periods());
-    states.filter_map(|(name, &period)| Some(format!("{name} has the period {}", short(period?))))
+impl FitSummary {
+    pub(crate) fn new(fit: &Fitted) -> Self {
+        let sampling = fit.sampling();
+        let chain = |(chain, given)| ChainSummary::new(fit, chain, given);
+        Self {
+            rows: Some(fit.rows()),
+            order: Some(fit.order()),
+            names: Some(fit.names().clone()),
+            periods: fit.posteriors()[0].prior().kernel().f().periods().to_vec(),
+            rate_hz: sampling.map(|log| log.rate_hz),
+            cutoff_hz: sampling.map(|log| log.cutoff_hz),
+            input_delay_s: sampling.map(|log| log.input_delay_s),
+            resonance: fit.evidence().resonance,
+            reason: None,
+            notes: fit.notes().to_vec(),
+            warnings: fit.warnings().to_vec(),
+            chains: fit.hyperparameters().into_iter().enumerate().map(chain).collect(),
+        }
+    }
 }
 
-fn chain_findings(fit: &Fitted, chain: usize) -> Vec<String> {
-    let (name, posterior) = (&fit.names().targets[chain], &fit.posteriors()[chain]);
-    let friction = friction(posterior).map(|size| format!(", friction {}", short(size)));
-    let gains = list(&median_g(posterior));
-    let mut lines = vec![format!("median g {gains}{}.", friction.unwrap_or_default())];
-    if let Some(check) = fit.held_out().get(chain) {
-        lines.push(format!(
-            "held-out RMSE {} against a spread of {}, largest residual {}.",
-            short(check.rmse),
-            short(check.target_sd),
-            short(check.disturbance)
-        ));
-        let regions = check.coverage_near_rest.zip(check.coverage_moving).map(|(slow, fast)| {
-            format!(" ({} near zero velocity, {} elsewhere)", percent(slow), percent(fast))
-        });
-        lines.push(format!(
-            "{} within 2σ{}.",
-            percent(check.coverage),
-            regions.unwrap_or_default()
-        ));
+impl From<FitSummary> for Value {
+    fn from(summary: FitSummary) -> Self {
+        // Only a map whose keys aren't strings can fail, and there is none.
+        serde_json::to_value(summary).unwrap_or_default()
     }
-    if posterior.omitted_rows() > 0 {
-        lines.push(format!("{} rows omitted, as too many to hold.", posterior.omitted_rows()));
+}
+
+impl ChainSummary {
+    fn new(fit: &Fitted, chain: usize, hyperparameters: Hyperparameters) -> Self {
+        let (posterior, check) = (&fit.posteriors()[chain], fit.held_out().get(chain));
+        Self {
+            median_g: median_g(posterior),
+            holdout_rmse: check.map(|check| check.rmse),
+            target_sd: check.map(|check| check.target_sd),
+            holdout_coverage: check.map(|check| check.coverage),
+            holdout_coverage_near_rest: check.and_then(|check| check.coverage_near_rest),
+            holdout_coverage_moving: check.and_then(|check| check.coverage_moving),
+            disturbance: check.map(|check| check.disturbance),
+            extrapolated_rows: check.map(|check| check.extrapolated_rows),
+            sensor: fit.evidence().chains.get(chain).and_then(|shown| shown.sensor),
+            friction: friction(posterior),
+            log_marginal_likelihood: posterior.log_marginal_likelihood(),
+            hyperparameters,
+            rank: posterior.rank(),
+            omitted_rows: posterior.omitted_rows(),
+            jitter: posterior.jitter(),
+        }
     }
-    if posterior.jitter() > 0.0 {
-        lines.push(format!("jitter {} added to the noise's variance.", short(posterior.jitter())));
-    }
-    lines.iter().map(|line| format!("{name}: {line}")).collect()
+}
+
+fn maybe_infinite<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    number(*value).serialize(serializer)
 }
 
 /// For each input, the median of μ_g over the rows.
@@ -121,9 +153,9 @@ fn friction(posterior: &Posterior) -> Option<f64> {
     trends.find(|(trend, _)| matches!(trend.shape, Shape::Sign(_))).map(|(_, size)| -size)
 }
 
-/// The states of at most 2,000 rows, spread over the posterior's own.
+/// The states of at most [`TYPICAL_ROWS`] rows, spread over the posterior's own.
 pub(crate) fn typical_states(posterior: &Posterior) -> Vec<f64> {
     let rows = posterior.rows();
-    let count = rows.len().min(2000);
+    let count = rows.len().min(TYPICAL_ROWS);
     rows.select((0..count).map(|index| index * rows.len() / count)).x().to_vec()
 }

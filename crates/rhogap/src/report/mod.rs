@@ -73,7 +73,8 @@ impl Report {
     pub fn of_refusal(refusal: &Refusal) -> Result<Self, Error> {
         let page = Self::new(false, "Refused", &as_sentence(refusal), Vec::new());
         let Some(fitted) = &refusal.fitted else { return Ok(page) };
-        Ok(Self { sections: model::sections(fitted, None)?, ..page }.made_from(&refusal.sources))
+        Ok(Self { sections: model::sections(fitted, None)?, ..page }
+            .made_from(&Sources::new(&refusal.sources)))
     }
 
     /// The report on a verdict of `fit`. A simulated `run` of its task is drawn inside the tube.

@@ -8,7 +8,8 @@ use numerics::quantile;
 
 use super::{Section, in_pairs, spaced};
 use crate::error::Error;
-use crate::fit::summary::{findings, typical_states};
+use crate::fit::findings::findings;
+use crate::fit::summary::typical_states;
 use crate::text::{list, short};
 
 /// About how many rows a panel shows.

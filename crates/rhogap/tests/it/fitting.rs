@@ -11,6 +11,7 @@ use rhogap::{
     Clock, Data, Error, Fit, FitSettings, LogOptions, Names, Objection, Run, Variant,
     read_hyperparameters, unobserved,
 };
+use serde_json::Value;
 
 use crate::support::{data, faulty_setting, fit, reference, strings};
 
@@ -46,11 +47,15 @@ fn a_raw_log_gives_the_gain_the_delay_and_the_friction() {
     let options = LogOptions { periods: vec![Some(TAU)], ..LogOptions::default() };
     let fit = fit(&Data::from_runs(&[run], &options).unwrap()).unwrap();
 
-    let chain = &fit.summary()["chains"][0];
-    assert!((chain["median_g"][0].as_f64().unwrap() - pendulum.gain).abs() < 0.3);
-    assert!((chain["friction"].as_f64().unwrap() - pendulum.coulomb).abs() < 0.3);
+    let chain = &fit.summary().chains[0];
+    assert!((chain.median_g[0] - pendulum.gain).abs() < 0.3);
+    assert!((chain.friction.unwrap() - pendulum.coulomb).abs() < 0.3);
     assert!((fit.sampling().unwrap().input_delay_s - 0.017).abs() < 0.001);
     assert!((0.92..0.99).contains(&fit.held_out()[0].coverage));
+    let json = Value::from(fit.summary());
+    assert!((json["chains"][0]["sensor"]["step"].as_f64().unwrap() - TAU / 16384.0).abs() < 1e-9);
+    assert!(json["resonance"]["ruled_out_below_hz"].as_f64().unwrap() > 6.0);
+    assert!(fit.to_string().contains("q: the sensor has steps of 0.000383"), "{fit}");
     let turned = fit.prediction_table(&[0.4, 1.0, 0.4 + TAU, 1.0]).unwrap().values;
     assert!((0..5).all(|column| (turned[column] - turned[column + 5]).abs() < 1e-9));
 }
@@ -85,7 +90,7 @@ fn data_that_collapses_the_gain_is_refused_unless_the_model_is_plain() {
 
     settings.variant = Variant::Plain;
     let plain = Fit::new(&data, &settings, &unobserved).unwrap();
-    assert_eq!(plain.summary()["warnings"][0], cause);
+    assert_eq!(plain.summary().warnings[0], cause);
     assert!(plain.posteriors()[0].prior().trends().is_empty());
 }
 
@@ -127,7 +132,8 @@ fn given_hyperparameters_need_no_rows() {
     let fit = Fit::new(&data(StateTable::default(), 2, 1), &settings, &unobserved).unwrap();
     let prior = fit.prediction_table(&[1.0, 2.0]).unwrap().values;
     assert!((prior[2] - 1.585).abs() < 1e-9 && fit.held_out().is_empty());
-    assert_eq!(Fit::from_json(fit.to_json().unwrap()).unwrap().summary(), fit.summary());
+    let loaded = Fit::from_json(fit.to_json().unwrap()).unwrap();
+    assert_eq!(Value::from(loaded.summary()), Value::from(fit.summary()));
 }
 
 #[test]

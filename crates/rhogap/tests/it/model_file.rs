@@ -18,13 +18,35 @@ fn a_version_1_file_still_opens() {
     assert!(
         (predicted[0] + 5.434_100_5).abs() < 1e-6 && (predicted[1] - 14.851_740_7).abs() < 1e-6
     );
-    // Saving it again loses nothing.
+    let chain = &fit.identified().evidence().chains[0];
+    assert_eq!(chain.residuals.as_ref().unwrap().runs, [fit.held_out()[0].residuals.clone()]);
+    assert_eq!(chain.residuals.as_ref().unwrap().period_s, 0.02);
     let mut expected = stored();
     expected["posteriors"][0]["fitted"] = json!(true);
-    expected["version"] = json!(2);
-    expected["evidence"] =
-        json!({"resonance": null, "chains": [{"sensor": null, "residuals": null}]});
-    assert_eq!(serde_json::from_str::<Value>(&fit.to_json().unwrap()).unwrap(), expected);
+    assert_eq!(saved_less_version_2(&fit), expected);
+}
+
+/// What saving keeps of a file of version 1.
+fn saved_less_version_2(fit: &Fit) -> Value {
+    let json = fit.to_json().unwrap();
+    let again = Fit::from_json(&json).unwrap();
+    assert_eq!(again.identified().identity(), fit.identified().identity());
+    let mut file: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(std::mem::replace(&mut file["version"], json!(1)), 2);
+    file.as_object_mut().unwrap().remove("evidence").unwrap();
+    file
+}
+
+#[test]
+fn a_version_2_file_opens_with_its_evidence_and_its_identity() {
+    let fit = Fit::load(fixture("model-v2.json")).unwrap();
+    let evidence = fit.identified().evidence();
+    assert!((evidence.chains[0].sensor.unwrap().noise_sd - 1.96e-5).abs() < 1e-7);
+    assert!(evidence.resonance.is_some() && evidence.chains[0].residuals.is_some());
+    // Stored certificates name their model by this digest, so it must never change.
+    let identity = "59f03667a4ff474c455d55f90b8e971b85fdcabcbcd8db314bc4c6488eae1bae";
+    assert_eq!(fit.identified().identity(), identity);
+    assert_eq!(fit.to_json().unwrap(), std::fs::read_to_string(fixture("model-v2.json")).unwrap());
 }
 
 #[test]
@@ -33,7 +55,8 @@ fn a_version_1_file_of_two_chains_with_a_prior_and_a_period_still_opens() {
     let chains = fit.predict(&[0.1 + std::f64::consts::TAU, 0.2, 0.3, 0.4]).unwrap();
     assert!((chains[0].at(0).mean(1) - 2.001_155_67).abs() < 1e-6);
     assert!((chains[1].at(0).mean(0) + 0.401_093_33).abs() < 1e-6);
-    assert_eq!(fit.to_json().unwrap(), std::fs::read_to_string(fixture("chains-v1.json")).unwrap());
+    let file = std::fs::read(fixture("chains-v1.json")).unwrap();
+    assert_eq!(saved_less_version_2(&fit), serde_json::from_slice::<Value>(&file).unwrap());
 }
 
 #[test]
@@ -84,7 +107,8 @@ fn a_file_that_would_swell_in_memory_is_refused() {
 fn each_kind_of_damage_is_refused() {
     let damage = [
         ("/format", json!("other"), "format"),
-        ("/version", json!(2), "version is 2"),
+        ("/version", json!(3), "version is 3"),
+        ("/version", json!(2), "`evidence`"),
         ("/posteriors", json!([]), "one posterior"),
         ("/fit/order", json!(0), "order"),
         ("/fit/names/inputs", json!(["a", "b"]), "don't match"),

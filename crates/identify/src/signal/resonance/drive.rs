@@ -56,12 +56,18 @@ impl Drive {
                 let later = (point * step) as f64 / POINTS as f64;
                 Taps::input(excerpt.stride, excerpt.order, delay - later)
             });
-            let first = start - step * RUN_IN.min(start / step);
-            let end = signal.len().min(excerpt.at[excerpt.len() - 1].1 + RUN_IN * step);
-            let points = |sample| phases.iter().map(move |taps| taps.at(signal, sample));
+            let (before, after) = phases[0].reach();
+            let first = start.saturating_sub(before + RUN_IN * step);
+            let end = signal.len().min(excerpt.at[excerpt.len() - 1].1 + after + RUN_IN * step);
+            // The filtered input must set off smoothly from rest. A corner would set every mode ringing,
+            // which would count against a true one.
+            let lead = (start - first + after + step).next_multiple_of(step);
+            let mut held = vec![signal[first]; lead - (start - first)];
+            held.extend(&signal[first..end]);
+            let points = |sample| phases.each_ref().map(|taps| taps.at(&held, sample));
             Piece {
-                values: (first..end).step_by(step).flat_map(points).collect(),
-                rows: excerpt.at.iter().map(|at| (at.1 - first) / step * POINTS).collect(),
+                values: (0..held.len()).step_by(step).flat_map(points).collect(),
+                rows: excerpt.at.iter().map(|at| (at.1 - start + lead) / step * POINTS).collect(),
             }
         };
         Self { pieces: excerpts.iter().map(piece).collect() }

@@ -2,6 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
+use super::band::{excited_frequencies, narrowed};
 use super::distortion::distortion;
 use super::drive::{Drive, Mode, excerpts};
 use super::trial::{Misfit, Trial};
@@ -16,7 +17,7 @@ const MOST_ROWS: usize = 12_000;
 const RUNG: f64 = 1.189_207_115_002_721;
 /// The ladder starts at this share of the input's typical frequency. Every lower mode acts alike.
 const LOWEST: f64 = 0.25;
-/// The ladder ends at this many times that frequency, where a mode bends the response by 0.1%. Neither
+/// The ladder ends at this many times the excited frequency, where a mode bends the response by 0.1%. Neither
 /// the filters nor the regression's form are true to less.
 const HIGHEST: f64 = 32.0;
 /// The damping of steel and its joints.
@@ -42,6 +43,8 @@ const PRECISION: f64 = 0.01;
 
 /// What the log says of a mode after any of its inputs. `delay` is in samples.
 pub(crate) fn resonance(rows: &Instants, delay: f64) -> Resonance {
+    let excited = excited_frequencies(rows, delay);
+    let rows = &narrowed(rows, &excited, delay);
     let chains = rows.grid.periods.len();
     let excerpts = excerpts(rows, MOST_ROWS / (chains * chains));
     let at = excerpts.iter().flat_map(|excerpt| excerpt.at.iter().copied()).collect();
@@ -63,7 +66,7 @@ pub(crate) fn resonance(rows: &Instants, delay: f64) -> Resonance {
         let drive = Drive::new(&excerpts, input, delay);
         let trial = Trial::new(drive, others, regression.targets());
         // The hold folds a mode above the sampling rate back into the band, which the fits ignore.
-        let highest = sampling.min(HIGHEST * trial.frequency);
+        let highest = sampling.min(HIGHEST * excited[input] * step);
         search(&trial, highest, (delay - 0.5) / step, step.recip())
     };
     let found: Vec<Finding> = (0..data.inputs.len()).map(of_input).collect();
