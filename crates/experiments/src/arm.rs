@@ -11,13 +11,19 @@ use plants::{Hardware, Multisine, RawLog, Recorder, TwoLinkArm};
 use rhogap::unobserved;
 
 use crate::output::Output;
-use crate::trial::{Outcome, Tally, closed_loop, fit_by_default, from_log, task};
+use crate::trial::{Outcome, Tally, as_logged, fit_by_default, from_log, pushed_loop, task};
+
+/// 14-bit encoders and a late input, in the log and in the run.
+const HARDWARE: Hardware = Hardware { delay: 0.004, resolution: TAU / 16384.0, noise_sd: 0.0 };
 
 pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
     let arm = TwoLinkArm::default();
-    let sampling = Sampling::Sampled { rate: 1000.0, delay: 0.001 };
-    let base =
-        task(&["0.4*sin(2*t)", "0.5*cos(2*t)"], Gains { gain: 30.0, lambda: 15.0 }, 4.0, sampling)?;
+    let base = task(
+        &["0.4*sin(2*t)", "0.5*cos(2*t)"],
+        Gains { gain: 30.0, lambda: 15.0 },
+        4.0,
+        Sampling::Continuous,
+    )?;
     let (mut outcomes, mut rows, mut shown) = (Vec::new(), Vec::new(), None);
     let seeds = if quick { 1 } else { 100 };
     // One at a time, so that each is timed on all the cores.
@@ -25,8 +31,8 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
         let log = record(&arm, seed)?;
         let started = Instant::now();
         let mut found = None;
-        if let Some((model, disturbance)) = fit_by_default(from_log(log, &LogOptions::default()))? {
-            let task = Task { disturbance, seed, ..base.clone() };
+        if let Some(model) = fit_by_default(from_log(log, &LogOptions::default()))? {
+            let task = Task { seed, rigid_below: Some(100.0), ..as_logged(&base, &model) };
             found = certify(&model, &task, &unobserved)?
                 .ok()
                 .map(|certificate| (certificate, model, task));
@@ -34,7 +40,7 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
         let seconds = started.elapsed().as_secs_f64();
         let mut outcome = None;
         if let Some((certificate, model, task)) = found {
-            let run = closed_loop(&arm, &model, &task)?;
+            let run = pushed_loop(&arm, &model, &task, HARDWARE, &certificate.disturbance)?;
             outcome = Some(Outcome::new(&certificate, &run));
             shown.get_or_insert((certificate, run));
         }
@@ -62,7 +68,7 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
     })
 }
 
-/// 30 s at 100 Hz under light feedback and a multisine, with 14-bit encoders and a late input.
+/// 30 s at 100 Hz under light feedback and a multisine.
 fn record(arm: &TwoLinkArm, seed: u64) -> Result<RawLog> {
     let dithers =
         [Multisine::new(2.5, 0.1..3.0, 2 * seed), Multisine::new(1.2, 0.1..3.0, 2 * seed + 1)];
@@ -70,8 +76,7 @@ fn record(arm: &TwoLinkArm, seed: u64) -> Result<RawLog> {
         u[0] = dithers[0].at(t) - 0.8 * x[1];
         u[1] = dithers[1].at(t) - 0.3 * x[3];
     };
-    let hardware = Hardware { delay: 0.004, resolution: TAU / 16384.0, noise_sd: 0.0 };
-    Ok(Recorder { seed, max_step: 5e-3, ..Recorder::new(3000, 0.01) }.log(arm, policy, hardware)?)
+    Ok(Recorder { seed, max_step: 5e-3, ..Recorder::new(3000, 0.01) }.log(arm, policy, HARDWARE)?)
 }
 
 fn tube(certificate: &Certificate, run: &Trajectory, joint: usize) -> Panel {

@@ -9,7 +9,7 @@ use flc_controller::{
 use formulas::TimeFormula;
 use identify::{Clock, LogOptions, Run, Samples};
 use numerics::{Plant, Signal, quantile};
-use plants::{RawLog, StateTable};
+use plants::{Hardware, RawLog, StateTable};
 use rhogap::{Data, Error, Fit, FitSettings, unobserved};
 
 pub(crate) fn task(
@@ -50,22 +50,49 @@ pub(crate) fn from_log(log: RawLog, options: &LogOptions) -> Result<Data, Error>
     Data::from_runs(&[run], options)
 }
 
-/// The default model and each chain's default disturbance, or `None` if the data is refused.
-pub(crate) fn fit_by_default(data: Result<Data, Error>) -> Result<Option<(Model, Vec<f64>)>> {
+/// The default model, or `None` if the data is refused.
+pub(crate) fn fit_by_default(data: Result<Data, Error>) -> Result<Option<Model>> {
     match data.and_then(|data| Fit::new(&data, &FitSettings::default(), &unobserved)) {
-        Ok(fit) => {
-            let disturbance = fit.held_out().iter().map(|check| check.disturbance).collect();
-            Ok(Some((fit.model()?, disturbance)))
-        }
+        Ok(fit) => Ok(Some(fit.model()?)),
         Err(Error::Refused(_)) => Ok(None),
         Err(error) => Err(error.into()),
     }
 }
 
-/// The plant under the model's controller, undisturbed.
+/// The task at the rate and the delay that the model's log showed.
+pub(crate) fn as_logged(task: &Task, model: &Model) -> Task {
+    Task { sampling: model.logged_sampling().unwrap_or(task.sampling), ..task.clone() }
+}
+
+/// The plant under the task's controller, undisturbed and with exact sensors.
 pub(crate) fn closed_loop(plant: &dyn Plant, model: &Model, task: &Task) -> Result<Trajectory> {
-    let scenario = Scenario { max_step: 2.5e-3, ..Scenario::new(task.duration, task.sampling) };
-    Ok(simulate(plant, &mut Controller::new(model, task.tracking.clone())?, &scenario)?)
+    pushed_loop(plant, model, task, Hardware::default(), &[])
+}
+
+/// The same from a cold start, with the delay and the encoder of the `hardware`, and with a
+/// disturbance of these sizes that pushes each chain away from its reference.
+pub(crate) fn pushed_loop(
+    plant: &dyn Plant,
+    model: &Model,
+    task: &Task,
+    hardware: Hardware,
+    disturbance: &[f64],
+) -> Result<Trajectory> {
+    let push = |_, filtered: &[f64], out: &mut [f64]| {
+        let chains = out.iter_mut().zip(disturbance).zip(filtered);
+        chains.for_each(|((out, size), error)| *out = size.copysign(*error));
+    };
+    let sampling = match task.sampling {
+        Sampling::Sampled { rate, .. } => Sampling::Sampled { rate, delay: hardware.delay },
+        continuous => continuous,
+    };
+    let scenario = Scenario {
+        disturbance: (!disturbance.is_empty()).then_some(&push),
+        resolution: vec![hardware.resolution; model.chains()],
+        max_step: 2.5e-3,
+        ..Scenario::new(task.duration, sampling)
+    };
+    Ok(simulate(plant, &mut Controller::for_task(model, task)?, &scenario)?)
 }
 
 /// A certificate beside what really happened.

@@ -1,12 +1,26 @@
-//! Bad input, as opposed to a [`Refusal`](crate::Refusal).
+//! Bad input, as opposed to a refusal.
 
 use gp_core::GpError;
+use numerics::ArgumentError;
 use uniform_bounds::BandError;
 
 /// A request that makes no sense, or a state at which the law has no value.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
 pub enum ControlError {
-    /// A posterior refused a query, or the work was interrupted.
+    /// A part of the task is missing or invalid.
+    #[error("{name}: {problem}")]
+    Setting {
+        /// The field of [`TaskSettings`](crate::TaskSettings) at fault. With hyphens for its
+        /// underscores, this is the command's flag.
+        name: &'static str,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// Another argument is invalid, or past a limit.
+    #[error(transparent)]
+    Argument(#[from] ArgumentError),
+    /// A posterior refused a query.
     #[error(transparent)]
     Posterior(#[from] GpError),
     /// A band's arguments are invalid.
@@ -15,28 +29,10 @@ pub enum ControlError {
     /// A fill distance's arguments are invalid.
     #[error(transparent)]
     Fill(#[from] fill_distance::Error),
-    /// A list has the wrong length.
-    #[error("expected {expected} for the {name}, but got {found}")]
-    Count {
-        /// What was counted.
-        name: &'static str,
-        /// The count that fits the model.
-        expected: usize,
-        /// The count given.
-        found: usize,
-    },
-    /// A number is out of range.
-    #[error("the {name} must be {range}, not {value}")]
-    Value {
-        /// Which argument.
-        name: &'static str,
-        /// What it may be.
-        range: &'static str,
-        /// Its value.
-        value: f64,
-    },
     /// The posteriors don't describe chains of one order with one input each.
-    #[error("{chains} chain(s) need as many inputs and 1 to {max} states each, but a posterior has {inputs} input(s) and {states} state(s)", max = crate::MAX_ORDER)]
+    #[error(
+        "{chains} chain(s) need as many inputs and 1 to {most} states each, but a posterior has {inputs} input(s) and {states} state(s)"
+    )]
     Shape {
         /// The number of posteriors.
         chains: usize,
@@ -44,16 +40,8 @@ pub enum ControlError {
         states: usize,
         /// Its inputs.
         inputs: usize,
-    },
-    /// The request is past a stated limit.
-    #[error("{found:.0} {name} are more than the limit of {limit:.0}")]
-    TooLarge {
-        /// What was counted.
-        name: &'static str,
-        /// The limit.
-        limit: f64,
-        /// The count asked for.
-        found: f64,
+        /// The most states that a chain may have.
+        most: usize,
     },
     /// A spline's times don't rise, or a value isn't finite.
     #[error("row {}: times must rise, and times and positions must be finite", row + 1)]
@@ -69,46 +57,28 @@ pub enum ControlError {
         /// When.
         time: f64,
     },
+    /// The law from positions was called with a time and a state.
+    #[error(
+        "this task's law works from positions, through an observer: call `step(positions)` once a sample. For the law on the full state, give the task a `state_error`"
+    )]
+    TakesPositions,
+    /// The law on the full state was called with positions alone.
+    #[error(
+        "this task's law works on the full state: call it with the time and the state. For the law from positions, give the task an `observer` and a rate"
+    )]
+    TakesState,
+    /// The progress callback asked to stop.
+    #[error("interrupted")]
+    Interrupted,
 }
 
-pub(crate) fn check_count(
-    name: &'static str,
-    expected: usize,
-    found: usize,
-) -> Result<(), ControlError> {
-    if expected == found { Ok(()) } else { Err(ControlError::Count { name, expected, found }) }
-}
-
-/// Passes if `holds`, and otherwise says which `range` the `value` must be in.
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    value: f64,
-    range: &'static str,
-) -> Result<(), ControlError> {
-    if holds { Ok(()) } else { Err(ControlError::Value { name, range, value }) }
-}
-
-pub(crate) fn check_limit(name: &'static str, found: f64, limit: f64) -> Result<(), ControlError> {
-    if found <= limit { Ok(()) } else { Err(ControlError::TooLarge { name, limit, found }) }
-}
-
-pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<(), ControlError> {
-    require((1e-15..=1e15).contains(&value), name, value, "between 1e-15 and 1e15")
-}
-
-pub(crate) fn check_size(name: &'static str, value: f64) -> Result<(), ControlError> {
-    require((0.0..=1e100).contains(&value), name, value, "finite and not negative")
-}
-
-/// Checks a list of sizes that is either empty or complete.
-pub(crate) fn check_sizes(
-    name: &'static str,
-    expected: usize,
-    values: &[f64],
-) -> Result<(), ControlError> {
-    if !values.is_empty() {
-        check_count(name, expected, values.len())?;
+impl ControlError {
+    pub(crate) fn setting(name: &'static str, problem: impl ToString) -> Self {
+        Self::Setting { name, problem: problem.to_string() }
     }
-    values.iter().try_for_each(|&value| check_size(name, value))
+
+    /// For a check whose argument was named after a field of the task.
+    pub(crate) fn of_setting(fault: ArgumentError) -> Self {
+        Self::setting(fault.name(), fault)
+    }
 }

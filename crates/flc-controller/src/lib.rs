@@ -1,34 +1,64 @@
 #![doc = include_str!("../README.md")]
 
-mod advice;
-mod certificate;
-mod controller;
+// The modules are in layers. Each imports only from those above it here.
+mod digits;
 mod error;
-mod gaps;
+mod pace;
+mod sampling;
+
 mod model;
-mod online;
 mod reference;
+
+mod task;
+
+mod divergence;
+mod law;
+
+mod forecast;
+mod linear;
 mod simulation;
-mod small;
-mod theorem;
-mod tracking;
+
 mod tube;
 
+mod certificate;
+mod gaps;
+mod theorem;
+
+#[cfg(feature = "advice")]
+mod advice;
+#[cfg(feature = "online")]
+mod online;
+
+#[cfg(feature = "advice")]
 pub use advice::{
-    Advice, MAX_CHOSEN_ROWS, NewRow, Outcome, Strategy, Survey, Sweep, Tone, advise, propose,
-    select,
+    jobs::{advise, propose, select},
+    plan::{Advice, MAX_CHOSEN_ROWS, NewRow, Survey, Sweep, Tone},
+    strategy::Strategy,
 };
-pub use certificate::{
-    Band, Cause, Causes, Certificate, Excess, Refusal, Task, Tube, Tuning, Unknown, certify, tune,
-};
-pub use controller::Controller;
+pub use certificate::assumption::Assumption;
+pub use certificate::certify::{certify, forecast};
+pub use certificate::outcome::Certificate;
+pub use certificate::refusal::{Cause, Change, Excess, Outcome, Refusal, Remedy, Unknown, Unseen};
+pub use certificate::tuning::{Tuning, tune};
 pub use error::ControlError;
+pub use forecast::outcome::{Forecast, Trace};
 pub use gaps::{GapMap, GapProfile, GapSettings, Gaps, Reading};
+pub use law::controller::Controller;
 pub use model::{MAX_ORDER, Model};
+pub use numerics::{Progress, unobserved};
+#[cfg(feature = "online")]
 pub use online::{
     Counts, Guarantee, Learning, Need, OnlineBand, OnlineController, Rejection, Update,
 };
 pub use reference::Spline;
-pub use simulation::{Feedback, Scenario, Trajectory, simulate};
+pub use sampling::Sampling;
+pub use simulation::run::simulate;
+pub use simulation::scenario::{Feedback, Scenario};
+pub use simulation::trajectory::Trajectory;
+pub use task::limit::InputLimit;
+pub use task::path::Reference;
+pub use task::resolved::{Band, Task};
+pub use task::settings::{BandKind, TaskSettings};
+pub use task::tracking::{Gains, Tracking};
 pub use theorem::{TheoremTwo, UltimateBound};
-pub use tracking::{Gains, Sampling, Tracking};
+pub use tube::bounds::{ErrorBudget, Tube};

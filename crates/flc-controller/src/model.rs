@@ -1,8 +1,10 @@
 //! The learned plant.
 
-use gp_core::{Posterior, Prior, Rows};
+use gp_core::{Posterior, Prior, Rows, Shape};
+use identify::{Evidence, Identified, LogSampling};
 
-use crate::ControlError;
+use crate::error::ControlError;
+use crate::sampling::Sampling;
 
 /// The most states that a chain may have.
 pub const MAX_ORDER: usize = 7;
@@ -14,17 +16,30 @@ pub const MAX_ORDER: usize = 7;
 #[derive(Clone, Debug)]
 pub struct Model {
     chains: Vec<Posterior>,
+    evidence: Evidence,
+    /// Whether it came from data, so that a disturbance can't be taken to be zero.
+    pub(crate) is_identified: bool,
 }
 
 impl Model {
+    /// The model that [`identify`] has fitted and checked, which needs one input per chain.
+    ///
+    /// It brings what the data shows of the disturbance, the sensor and resonances, and tasks take
+    /// their defaults from that.
+    pub fn identified(identified: &Identified) -> Result<Self, ControlError> {
+        let bare = Self::new(identified.posteriors().to_vec())?;
+        Ok(Self { evidence: identified.evidence().clone(), is_identified: true, ..bare })
+    }
+
     /// Joins one posterior per chain, each over all the states and inputs.
+    ///
+    /// Nothing is then known about the disturbance or the sensor, so a task must state them. For
+    /// measured data, use [`identified`](Self::identified).
     pub fn new(chains: Vec<Posterior>) -> Result<Self, ControlError> {
         let count = chains.len();
-        let first = chains
-            .first()
-            .ok_or(ControlError::Shape { chains: 0, states: 0, inputs: 0 })?
-            .rows()
-            .states();
+        let misshapen =
+            |states, inputs| ControlError::Shape { chains: count, states, inputs, most: MAX_ORDER };
+        let first = chains.first().ok_or(misshapen(0, 0))?.rows().states();
         for rows in chains.iter().map(Posterior::rows) {
             let (states, inputs) = (rows.states(), rows.inputs());
             if states != first
@@ -32,10 +47,10 @@ impl Model {
                 || states % count != 0
                 || states / count > MAX_ORDER
             {
-                return Err(ControlError::Shape { chains: count, states, inputs });
+                return Err(misshapen(states, inputs));
             }
         }
-        Ok(Self { chains })
+        Ok(Self { chains, evidence: Evidence::default(), is_identified: false })
     }
 
     /// The model before any data, from one prior per chain.
@@ -47,6 +62,27 @@ impl Model {
         Self::new(untaught.collect::<Result<_, _>>()?)
     }
 
+    /// The same priors and evidence, conditioned on the given rows alone.
+    pub fn subset(&self, rows: &[usize]) -> Result<Self, ControlError> {
+        for posterior in &self.chains {
+            let count = posterior.rows().len();
+            rows.iter().try_for_each(|&row| numerics::check::index("row", row, count))?;
+        }
+        self.with_rows(|posterior| Ok(posterior.rows().select(rows.iter().copied())))
+    }
+
+    /// The same priors and evidence, with each posterior conditioned on other rows.
+    pub(crate) fn with_rows(
+        &self,
+        rows: impl Fn(&Posterior) -> Result<Rows, ControlError>,
+    ) -> Result<Self, ControlError> {
+        let chains = (self.chains.iter())
+            .map(|posterior| Ok(Posterior::new(posterior.prior().clone(), rows(posterior)?)?));
+        let chains = chains.collect::<Result<_, ControlError>>()?;
+        Ok(Self { chains, evidence: self.evidence.clone(), is_identified: self.is_identified })
+    }
+
+    #[cfg(feature = "online")]
     pub(crate) fn posteriors_mut(&mut self) -> &mut [Posterior] {
         &mut self.chains
     }
@@ -59,6 +95,11 @@ impl Model {
     /// Gives the posteriors back.
     pub fn into_posteriors(self) -> Vec<Posterior> {
         self.chains
+    }
+
+    /// What the data shows besides f and g. It is empty unless the model was [`identified`](Self::identified).
+    pub fn evidence(&self) -> &Evidence {
+        &self.evidence
     }
 
     /// m, the number of chains and of inputs.
@@ -75,4 +116,60 @@ impl Model {
     pub fn states(&self) -> usize {
         self.chains[0].rows().states()
     }
+
+    /// The rate of the log, and the delay that it showed, less the half period that is due to its
+    /// hold. `None` unless the model came from a raw log.
+    pub fn logged_sampling(&self) -> Option<Sampling> {
+        let LogSampling { rate_hz: rate, input_delay_s, .. } = self.evidence.log?;
+        Some(Sampling::Sampled { rate, delay: (input_delay_s - 0.5 / rate).max(0.0) })
+    }
+
+    pub(crate) fn logged_delay(&self) -> f64 {
+        self.logged_sampling().map_or(0.0, |logged| logged.rate_and_delay().1)
+    }
+
+    /// The shortest length scale that any kernel has along each state.
+    pub(crate) fn shortest_lengthscales(&self) -> Vec<f64> {
+        let kernels = || self.chains.iter().flat_map(|chain| chain.prior().kernel().components());
+        let along = |state| kernels().map(move |kernel| kernel.lengthscales()[state]);
+        (0..self.states()).map(|state| along(state).fold(f64::INFINITY, f64::min)).collect()
+    }
+
+    /// The period of each state that is an angle.
+    pub(crate) fn periods(&self) -> &[Option<f64>] {
+        self.chains[0].prior().kernel().f().periods()
+    }
+
+    /// The friction terms in each chain's mean.
+    pub(crate) fn frictions(&self) -> Vec<Vec<Friction>> {
+        let of_chain = |posterior: &Posterior| {
+            let trends = posterior.trend_sizes().into_iter();
+            let signs = trends.filter_map(|(trend, size)| match trend.shape {
+                Shape::Sign(state) => Some(Friction { component: trend.component, state, size }),
+                Shape::Constant => None,
+            });
+            signs.collect()
+        };
+        self.chains.iter().map(of_chain).collect()
+    }
+}
+
+/// The term `size` · sign(x[`state`]) in the mean of f, or of one gⱼ.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Friction {
+    pub(crate) component: usize,
+    pub(crate) state: usize,
+    pub(crate) size: f64,
+}
+
+impl Friction {
+    pub(crate) fn at(&self, x: &[f64]) -> f64 {
+        self.size * sign(x[self.state])
+    }
+}
+
+/// −1, 0 or 1.
+#[inline]
+pub(crate) fn sign(value: f64) -> f64 {
+    (if value > 0.0 { 1.0 } else { 0.0 }) - (if value < 0.0 { 1.0 } else { 0.0 })
 }

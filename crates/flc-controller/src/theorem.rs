@@ -1,9 +1,11 @@
 //! Theorem 2 of Lederer, Capone, Umlauft and Hirche (2020), as printed. It proves nothing.
 
+use numerics::check;
 use uniform_bounds::SeparateBands;
 
-use crate::error::check_count;
-use crate::{ControlError, Model, Tracking};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::task::tracking::Tracking;
 
 /// The paper's ultimate bound on the filtered error |r|, for one chain.
 ///
@@ -35,8 +37,8 @@ impl<'a> TheoremTwo<'a> {
         tracking: &'a Tracking,
         bands: &'a SeparateBands,
     ) -> Result<Self, ControlError> {
-        check_count("chains in Theorem 2", 1, model.chains())?;
-        check_count("functions with a band", 2, bands.gammas().len())?;
+        check::count("chains in Theorem 2", 1, model.chains())?;
+        check::count("functions with a band", 2, bands.gammas().len())?;
         tracking.check(model)?;
         Ok(Self { model, tracking, bands })
     }

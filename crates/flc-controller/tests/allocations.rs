@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flc_controller::{Controller, Gains, Model, Spline, Tracking};
+use flc_controller::{Controller, Gains, Model, Sampling, Spline, Task, Tracking};
 use gp_core::{Posterior, Prior, Rows, Shape, Solver, Trend};
 use kernels::{ControlAffineKernel, Kernel, Profile};
 use numerics::Constant;
@@ -29,6 +29,9 @@ fn a_control_step_with_variances_allocates_nothing() {
         assert_eq!(posterior.rank().is_some(), reduced);
         let reference = Spline::new(&[0.0, 1.0, 2.0, 3.0], &[0.0, 1.7, 1.8, 0.3], 2).unwrap();
         let tracking = Tracking::single(Arc::new(reference), Gains { gain: 40.0, lambda: 1.0 });
+        let task = Task::new(tracking.clone(), 3.0, Sampling::Sampled { rate: 50.0, delay: 0.05 });
+        let task = Task { observer: vec![90.0], input_limit: vec![0.3.into()], ..task };
+        let mut from_positions = Controller::for_task(&model, &task).unwrap();
         let mut controller = Controller::new(&model, tracking).unwrap();
         let mut workspace = posterior.workspace();
         // The workspace grows on first use.
@@ -40,7 +43,9 @@ fn a_control_step_with_variances_allocates_nothing() {
                 let x = [3.0 * t * (9.0 * t).sin(), 3.0 * t * (9.0 * t).cos()];
                 let input = controller.input(t, &x).unwrap();
                 assert!(posterior.predict_into(&x, &mut workspace).unwrap().sd_at(input) > 0.0);
+                assert!(from_positions.step(&x[..1]).unwrap()[0].abs() <= 0.3);
             }
+            from_positions.reset();
         });
         assert_eq!(counted.count_total, 0, "{solver:?}");
     }

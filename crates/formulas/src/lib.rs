@@ -10,5 +10,5 @@ mod tree;
 mod variation;
 
 pub use error::{Fault, FormulaError};
-pub use state::StateFormula;
+pub use state::{StateFormula, constant};
 pub use time::TimeFormula;

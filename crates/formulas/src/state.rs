@@ -38,6 +38,11 @@ impl StateFormula {
     }
 }
 
+/// The value of a number, or of a formula without variables such as `2*pi`, if it is finite.
+pub fn constant(text: &str) -> Option<f64> {
+    Some(StateFormula::parse(text, 0).ok()?.value(&[])).filter(|value| value.is_finite())
+}
+
 #[inline]
 fn entry<T: Scalar>(values: &[T], index: usize) -> T {
     values.get(index).copied().unwrap_or(T::UNKNOWN)

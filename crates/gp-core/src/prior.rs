@@ -23,11 +23,14 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// h(x), or NaN if `x` lacks the state.
     #[inline]
-    pub(crate) fn value(self, x: &[f64]) -> f64 {
+    pub fn value(self, x: &[f64]) -> f64 {
         match self {
             Self::Constant => 1.0,
-            Self::Sign(state) => f64::from(i8::from(x[state] > 0.0) - i8::from(x[state] < 0.0)),
+            Self::Sign(state) => {
+                x.get(state).map_or(f64::NAN, |&x| f64::from(i8::from(x > 0.0) - i8::from(x < 0.0)))
+            }
         }
     }
 }

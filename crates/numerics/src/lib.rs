@@ -9,6 +9,7 @@ mod plant;
 mod progress;
 mod quantile;
 pub mod small;
+pub mod spelling;
 mod sums;
 
 pub use check::ArgumentError;

@@ -16,14 +16,20 @@ pub(crate) struct Controller(Mutex<flc_controller::Controller<flc_controller::Mo
 impl Controller {
     #[new]
     fn new(py: Python, model: &Model, task: Task) -> Outcome<Self> {
-        model.with(py, |fit| {
-            let tracking = fit.tracking(&task.settings()?)?;
-            Ok(Self(Mutex::new(flc_controller::Controller::new(fit.model()?, tracking)?)))
-        })
+        model.with(py, |fit| Ok(Self(Mutex::new(fit.controller(&task.settings()?)?))))
     }
 
     /// It keeps the GIL, since taking that back could cost a control loop milliseconds.
     fn input<'py>(&self, py: Python<'py>, t: f64, x: Floats) -> Outcome<Bound<'py, PyArray1<f64>>> {
         guarded(|| Ok(PyArray1::from_slice(py, lock(&self.0)?.input(t, x.as_slice()?)?)))
+    }
+
+    fn step<'py>(&self, py: Python<'py>, positions: Floats) -> Outcome<Bound<'py, PyArray1<f64>>> {
+        guarded(|| Ok(PyArray1::from_slice(py, lock(&self.0)?.step(positions.as_slice()?)?)))
+    }
+
+    fn reset(&self) -> Outcome<()> {
+        lock(&self.0)?.reset();
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ use pyo3::types::PyTuple;
 use rhogap::{
     AdviceOptions, Columns, Error, FormulaPlant, GapOptions, GapSettings, Report, Verdict,
 };
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::call::{Outcome, Stop};
 use crate::model::Model;
@@ -18,23 +18,32 @@ use crate::settings::{Task, strategy};
 /// The command's JSON, its text, and arrays.
 pub(crate) struct Answer(String, String, Vec<Vec<f64>>);
 
+#[derive(Serialize)]
+struct WithTables<S> {
+    #[serde(flatten)]
+    summary: S,
+    tables: Vec<Vec<String>>,
+}
+
 impl Answer {
-    pub(crate) fn new(summary: &Value, text: impl Display, arrays: Vec<Vec<f64>>) -> Self {
-        Self(summary.to_string(), text.to_string(), arrays)
+    pub(crate) fn new(summary: &impl Serialize, text: impl Display, arrays: Vec<Vec<f64>>) -> Self {
+        Self(serde_json::to_string(summary).unwrap_or_default(), text.to_string(), arrays)
     }
 
-    /// Its arrays are the tube's step and errors, if there are bounds.
+    /// Its arrays are the edges of the tube's slices and its errors, if there are bounds.
     fn of_verdict(verdict: &Verdict) -> Self {
-        let tube = verdict.bounds().map(|bounds| &bounds.tube);
-        let arrays = tube.map(|tube| vec![vec![tube.step], tube.errors.clone()]);
+        let arrays = verdict.bounds().map(|bounds| {
+            let edges =
+                (0..=bounds.slices()).map(|edge| bounds.tube.edge(edge, verdict.task().duration));
+            vec![edges.collect(), bounds.tube.errors.clone()]
+        });
         Self::new(&verdict.summary(), verdict, arrays.unwrap_or_default())
     }
 
     /// The columns' names go in the JSON, under `tables`.
-    fn with_tables(mut summary: Value, text: impl Display, tables: Vec<Columns>) -> Self {
+    fn with_tables(summary: impl Serialize, text: impl Display, tables: Vec<Columns>) -> Self {
         let (names, arrays): (Vec<_>, _) = tables.into_iter().unzip();
-        summary["tables"] = names.into();
-        Self::new(&summary, text, arrays)
+        Self::new(&WithTables { summary, tables: names }, text, arrays)
     }
 }
 

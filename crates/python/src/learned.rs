@@ -33,7 +33,7 @@ impl Training {
             LdmOptions { most_components: components, width, steps, lookahead, discount, seed };
         let fit = LdmFit::new(data, &options, level, &stop.progress())?;
         write(report, || Report::of_ldm(&fit))?;
-        let answer = Answer::new(&serde_json::to_value(fit.summary())?, &fit, Vec::new());
+        let answer = Answer::new(&fit.summary(), &fit, Vec::new());
         Ok((LearnedLdm(fit.model), answer))
     }
 }

@@ -30,17 +30,14 @@ impl OnlineController {
     #[new]
     fn new(py: Python, model: &Model, task: Task, options: Options) -> Outcome<Self> {
         model.with(py, |fit| {
-            let task = task.settings()?;
+            let (task, model) = (task.settings()?, fit.model()?);
             let mut learning =
-                Learning { budget: options.budget, ..fit.learning(&task, options.horizon)? };
+                Learning { budget: options.budget, ..task.learning(&model, options.horizon)? };
             if let OnlineBand::Deviations(count) = &mut learning.band {
                 *count = options.deviations;
             }
-            let controller = flc_controller::OnlineController::new(
-                fit.model()?,
-                fit.tracking(&task)?,
-                learning,
-            )?;
+            let tracking = task.tracking(&model)?;
+            let controller = flc_controller::OnlineController::new(model, tracking, learning)?;
             Ok(Self(Mutex::new(controller)))
         })
     }

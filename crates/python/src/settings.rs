@@ -1,8 +1,8 @@
 //! Python's arguments as the libraries' settings.
 
-use flc_controller::{Band, Strategy};
+use flc_controller::Strategy;
 use pyo3::prelude::*;
-use rhogap::{FitSettings, LogOptions, Reference, TaskSettings, Variant};
+use rhogap::{FitSettings, LogOptions, TaskSettings, Variant};
 
 use crate::call::{Failure, Outcome};
 
@@ -49,59 +49,18 @@ impl Filtering {
     }
 }
 
+/// The fields of a task, as JSON.
 #[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub(crate) struct Task {
-    formulas: Vec<String>,
-    /// Times, and each chain's positions.
-    points: Option<(Vec<f64>, Vec<Vec<f64>>)>,
-    duration: Option<f64>,
-    gain: Vec<f64>,
-    lambda_: Vec<f64>,
-    rate: Option<f64>,
-    delay: Option<f64>,
-    disturbance: Vec<f64>,
-    initial_error: Vec<f64>,
-    state_error: Vec<f64>,
-    tolerance: Vec<f64>,
-    input_limit: Vec<f64>,
-    delta: f64,
-    bound: String,
-    norm_bound: Option<f64>,
-    noise_bound: Option<f64>,
-    seed: u64,
-}
+pub(crate) struct Task(String);
 
 impl Task {
     pub(crate) fn settings(self) -> Outcome<TaskSettings> {
-        let band = match (self.bound.as_str(), self.norm_bound, self.noise_bound) {
-            ("calibrated", None, None) => Band::Calibrated,
-            ("union", None, None) => Band::Union,
-            ("rkhs", Some(norm_bound), noise_bound) => Band::Rkhs { norm_bound, noise_bound },
-            _ => {
-                return Err(Failure::value(
-                    "bound: give `calibrated` or `union` alone, or `rkhs` with a norm_bound",
-                ));
-            }
-        };
-        Ok(TaskSettings {
-            reference: match self.points {
-                Some((times, positions)) => Reference::Points { times, positions },
-                None => Reference::Formulas(self.formulas),
-            },
-            duration: self.duration,
-            gain: self.gain,
-            lambda: self.lambda_,
-            rate: self.rate,
-            delay: self.delay,
-            disturbance: self.disturbance,
-            initial_error: self.initial_error,
-            state_error: self.state_error,
-            tolerance: self.tolerance,
-            input_limit: self.input_limit,
-            delta: self.delta,
-            band,
-            seed: self.seed,
+        let mut json = serde_json::Deserializer::from_str(&self.0);
+        serde_path_to_error::deserialize(&mut json).map_err(|fault| {
+            let (path, cause) = (fault.path().to_string(), fault.into_inner());
+            // The place in the JSON means nothing to someone who never saw it.
+            let place = format!(" at line {} column {}", cause.line(), cause.column());
+            Failure::value(format!("{path}: {}", cause.to_string().trim_end_matches(&place)))
         })
     }
 }

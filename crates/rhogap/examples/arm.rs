@@ -3,9 +3,7 @@
 #![expect(clippy::print_stdout, reason = "an example reports by printing")]
 
 use plants::{Hardware, Multisine, Recorder, TwoLinkArm};
-use rhogap::{
-    Clock, Controller, Data, Fit, FitSettings, LogOptions, Reference, Run, TaskSettings, unobserved,
-};
+use rhogap::{Clock, Data, Fit, FitSettings, LogOptions, Reference, Run, TaskSettings, unobserved};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // On hardware, `Data::read_logs` takes the place of this simulated run.
@@ -30,7 +28,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         duration: Some(4.0),
         gain: vec![30.0],
         lambda: vec![15.0],
-        rate: Some(1000.0),
+        // The log is too slow to show that, but the arm's maker knows.
+        rigid_below: Some(100.0),
         ..TaskSettings::new(Reference::Formulas(vec!["0.4*sin(2*t)".into(), "0.5*cos(2*t)".into()]))
     };
     let verdict = fit.certify(&task, &unobserved)?;
@@ -39,8 +38,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("the controller must not run".into());
     }
 
-    let mut controller = Controller::new(fit.model()?, verdict.task().tracking.clone())?;
-    println!("The first torques are {:.3?}.", controller.input(0.0, &[0.0, 0.8, 0.5, 0.0])?);
+    let mut controller = fit.controller(&task)?;
+    println!("The first torques are {:.3?}.", controller.step(&[0.0, 0.5])?);
     Ok(())
 }
 

@@ -4,11 +4,12 @@ use std::fmt;
 
 use flc_controller::{MAX_CHOSEN_ROWS, NewRow, Strategy, Survey, Sweep, Tone};
 use gp_core::Progress;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::columns::numbered;
 use crate::error::require_count;
-use crate::text::{at_most, list, numbers, short};
+use crate::text::{list, short};
+use crate::verdict::summary::{BoundsSummary, VerdictSummary};
 use crate::{Columns, Error, Fit, Reference, TaskSettings, Verdict};
 
 /// How many rows the text lists.
@@ -41,7 +42,6 @@ pub struct Advice {
     pub expected: Verdict,
     /// The run and its forecast, unless the reference alone leaves no room within the input limit.
     pub sweep: Option<(Sweep, Verdict)>,
-    reference: Reference,
     /// The rate at which the sweep is tabulated.
     rate: f64,
 }
@@ -64,8 +64,9 @@ impl Fit {
         if !options.reach.is_empty() {
             require_count("reach", options.reach.len(), self.names().states.len(), "state")?;
         }
-        let task = self.task(settings)?;
-        let (rate, _) = crate::verdict::rate_and_delay(task.sampling);
+        let model = self.model()?;
+        let task = settings.task(&model)?;
+        let (rate, _) = task.sampling.rate_and_delay();
         let cutoff = self.sampling().map(|log| log.cutoff_hz);
         let usual = Survey::default();
         let resolved = cutoff.map_or(usual.bandwidth_hz.min(0.1 * rate), |cutoff| 0.5 * cutoff);
@@ -78,14 +79,13 @@ impl Fit {
             bandwidth_hz: options.bandwidth.unwrap_or(resolved),
             sweep_rows: ((rows_per_second * task.duration) as usize).clamp(1, MAX_CHOSEN_ROWS),
         };
-        let found = flc_controller::advise(&self.model()?, &task, &survey, progress)?;
-        let judged = |outcome| self.judged(settings, task.clone(), outcome);
+        let found = flc_controller::advise(&model, &task, &survey, progress)?;
+        let judged = |outcome| self.verdict(&model, settings, task.clone(), outcome);
         Ok(Advice {
             present: judged(found.present),
             rows: found.rows,
             expected: judged(found.expected),
             sweep: found.sweep.map(|sweep| (sweep.clone(), judged(sweep.expected))),
-            reference: settings.reference.clone(),
             rate: if rate.is_finite() { rate } else { 100.0 * survey.bandwidth_hz },
         })
     }
@@ -107,48 +107,76 @@ fn plus(signal: &str, tone: &Tone) -> String {
     format!("{signal} {} {}", if tone.amplitude < 0.0 { '-' } else { '+' }, formula(&size))
 }
 
-impl Verdict {
-    /// The bounds on the positions or the reason for no, with no claim that anything is certified.
-    pub(crate) fn in_brief(&self) -> String {
-        let bounds = self.bounds().map(|bounds| {
-            let positions = self.positions().zip(bounds.error.iter().step_by(self.order()));
-            let each = positions.map(|(name, &error)| format!("{name} within {}", at_most(error)));
-            each.collect::<Vec<_>>().join(", ") + "."
-        });
-        self.reason().map(str::to_owned).or(bounds).unwrap_or_default()
-    }
+/// What `rhogap advise --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AdviceSummary {
+    /// Why the task isn't expected to be certified even with the new rows, if it isn't.
+    pub reason: Option<String>,
+    /// The verdict on the model as it is.
+    pub present: VerdictSummary,
+    /// The bounds that the rows are expected to give.
+    pub expected: BoundsSummary,
+    /// The rows, best first.
+    pub rows: Vec<AdvisedRow>,
+    /// A run that passes them, unless the reference alone takes the whole input limit.
+    pub sweep: Option<SweepSummary>,
+}
 
-    /// The part of the summary that a forecast has.
-    fn forecast(&self) -> Value {
-        let summary = self.summary();
-        let keys = ["reason", "filtered_error", "error", "max_input"];
-        keys.into_iter().map(|key| (key, summary[key].clone())).collect()
-    }
+/// A row to record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct AdvisedRow {
+    /// When the reference is near the state.
+    pub time_s: f64,
+    /// The state.
+    pub state: Vec<f64>,
+    /// The inputs.
+    pub input: Vec<f64>,
+}
+
+/// A [`Sweep`], with its signals as formulas in `t`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SweepSummary {
+    /// Each chain's reference with its wobble, or `None` if the task's is made of points.
+    pub reference: Option<Vec<String>>,
+    /// What is added to each reference.
+    pub wobble: Vec<String>,
+    /// What is added to each input.
+    pub dither: Vec<String>,
+    /// The largest size of each input.
+    #[serde(with = "numerics::spelling")]
+    pub max_input: Vec<f64>,
+    /// The run passes within this many length scales of every advised state.
+    #[serde(with = "numerics::spelling")]
+    pub miss: f64,
+    /// How many rows the run is taken to give.
+    pub rows: usize,
+    /// The bounds that those are expected to give.
+    pub expected: BoundsSummary,
 }
 
 impl Advice {
     /// What `rhogap advise --json` prints.
-    pub fn summary(&self) -> Value {
-        let row = |NewRow { time, state, input }: &NewRow| json!({ "time_s": time, "state": numbers(state), "input": numbers(input) });
-        let formulas = |tones: &[Tone]| tones.iter().map(formula).collect::<Value>();
-        let sweep = self.sweep.as_ref().map(|(sweep, expected)| {
-            json!({
-                "reference": self.sweep_references(sweep),
-                "wobble": formulas(&sweep.wobble),
-                "dither": formulas(&sweep.dither),
-                "max_input": numbers(&sweep.max_input),
-                "miss": sweep.miss,
-                "rows": sweep.rows,
-                "expected": expected.forecast(),
-            })
+    pub fn summary(&self) -> AdviceSummary {
+        let row = |NewRow { time, state, input }| AdvisedRow { time_s: time, state, input };
+        let sweep = self.sweep.as_ref().map(|(sweep, expected)| SweepSummary {
+            reference: self.sweep_references(sweep),
+            wobble: sweep.wobble.iter().map(formula).collect(),
+            dither: sweep.dither.iter().map(formula).collect(),
+            max_input: sweep.max_input.clone(),
+            miss: sweep.miss,
+            rows: sweep.rows,
+            expected: expected.summary().bounds,
         });
-        json!({
-            "reason": self.expected.reason(),
-            "present": self.present.summary(),
-            "expected": self.expected.forecast(),
-            "rows": self.rows.iter().map(row).collect::<Value>(),
-            "sweep": sweep,
-        })
+        AdviceSummary {
+            reason: self.expected.reason.clone(),
+            present: self.present.summary(),
+            expected: self.expected.summary().bounds,
+            rows: self.rows.iter().cloned().map(row).collect(),
+            sweep,
+        }
     }
 
     /// The rows as columns and values: `t`, the states `xI` and the inputs `uJ`.
@@ -193,7 +221,7 @@ impl Advice {
 
     /// `None` if the task's reference is a spline.
     fn sweep_references(&self, sweep: &Sweep) -> Option<Vec<String>> {
-        let Reference::Formulas(texts) = &self.reference else { return None };
+        let Reference::Formulas(texts) = &self.present.settings.reference else { return None };
         let sum = |(text, tone): (&String, &Tone)| plus(&format!("({text})"), tone);
         Some(texts.iter().zip(&sweep.wobble).map(sum).collect())
     }

@@ -137,33 +137,11 @@ impl From<identify::Error> for Error {
 
 impl From<ControlError> for Error {
     fn from(error: ControlError) -> Self {
-        const SETTINGS: [&str; 13] = [
-            "gain",
-            "lambda",
-            "duration",
-            "rate",
-            "delay",
-            "disturbance",
-            "initial_error",
-            "state_error",
-            "tolerance",
-            "input_limit",
-            "delta",
-            "norm_bound",
-            "noise_bound",
-        ];
-        let setting = match &error {
-            ControlError::Posterior(cause) => return cause.clone().into(),
-            ControlError::Value { name: "longest step", .. } => Some("step"),
-            ControlError::TooLarge { name: "simulation steps", .. } => Some("duration"),
-            ControlError::Value { name, .. } => {
-                SETTINGS.into_iter().find(|setting| setting.replace('_', " ") == *name)
-            }
-            _ => None,
-        };
-        match setting {
-            Some(name) => Self::setting(name, error),
-            None => Self::Control(error),
+        match error {
+            ControlError::Setting { name, problem } => Self::Setting { name, problem },
+            ControlError::Posterior(cause) => cause.into(),
+            ControlError::Interrupted => Self::Interrupted,
+            other => Self::Control(other),
         }
     }
 }

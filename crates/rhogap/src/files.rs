@@ -35,6 +35,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     pub(crate) const MODEL: Self = Self::Json("rhogap-model");
+    pub(crate) const CERTIFICATE: Self = Self::Json("rhogap-certificate");
     pub(crate) const LDM: Self = Self::Json("rhogap-ldm");
     /// Every kind shows itself within this many bytes.
     const HEAD_BYTES: u64 = 1 << 16;

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use flc_controller::{GapMap, GapProfile, GapSettings, Gaps, Reading, Task};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::columns::numbered;
-use crate::text::{list, number, numbers, short};
+use crate::text::{list, short};
 use crate::{Columns, Error, Fit, TaskSettings};
 
 const INSTANTS: usize = 401;
@@ -40,10 +40,7 @@ pub struct GapSurvey {
 impl Fit {
     /// The ρ-gaps for a task. Of its conditions, only the tolerance and δ matter.
     pub fn gaps(&self, settings: &TaskSettings, options: &GapOptions) -> Result<GapSurvey, Error> {
-        let (rate, disturbance) = (Some(f64::INFINITY), vec![0.0]);
-        let task =
-            self.task(&TaskSettings { rate, delay: None, disturbance, ..settings.clone() })?;
-        self.gaps_of(task, options)
+        self.gaps_of(self.continuous_task(settings)?, options)
     }
 
     pub(crate) fn gaps_of(&self, task: Task, options: &GapOptions) -> Result<GapSurvey, Error> {
@@ -94,6 +91,48 @@ fn widest(readings: &[Reading]) -> usize {
     (0..readings.len()).rev().max_by(|a, b| rho(a).total_cmp(&rho(b))).unwrap_or(0)
 }
 
+/// What `rhogap gaps --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GapSummary {
+    /// The instants on the reference.
+    pub times_s: Vec<f64>,
+    /// The gaps of f and of each g, chain after chain.
+    pub functions: Vec<FunctionGaps>,
+}
+
+/// One function's gaps, at each instant on the reference.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FunctionGaps {
+    /// `f` or `g`, or with several chains `f_I` or `g_I_J`.
+    pub name: String,
+    /// Where its gap is widest.
+    pub widest: WidestGap,
+    /// The gap ρ. Data suffices where it is at most θ.
+    #[serde(with = "numerics::spelling")]
+    pub rho: Vec<f64>,
+    /// The threshold θ.
+    #[serde(with = "numerics::spelling")]
+    pub theta: Vec<f64>,
+    /// The distance to the rows that count, in length scales.
+    #[serde(with = "numerics::spelling")]
+    pub fill_distance: Vec<f64>,
+}
+
+/// The place on the reference where a function lacks data most.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WidestGap {
+    /// When the reference is there.
+    pub time_s: f64,
+    /// Its state then.
+    pub state: Vec<f64>,
+    /// The gap.
+    #[serde(with = "numerics::spelling")]
+    pub rho: f64,
+}
+
 impl GapSurvey {
     /// The time, the reference's state and the reading where a function's gap is widest.
     pub(crate) fn widest(&self, function: usize) -> (f64, Vec<f64>, Reading) {
@@ -103,23 +142,21 @@ impl GapSurvey {
     }
 
     /// What `rhogap gaps --json` prints.
-    pub fn summary(&self) -> Value {
+    pub fn summary(&self) -> GapSummary {
         let function = |(index, name): (usize, &String)| {
-            let (time, state, reading) = self.widest(index);
-            let readings = &self.profile.readings[index];
-            let series = |read: fn(&Reading) -> f64| -> Value {
-                readings.iter().map(read).map(number).collect()
-            };
-            json!({
-                "name": name,
-                "widest": { "time_s": time, "state": numbers(&state), "rho": number(reading.gap.rho) },
-                "rho": series(|reading| reading.gap.rho),
-                "theta": series(|reading| reading.gap.theta),
-                "fill_distance": series(|reading| reading.fill_distance),
-            })
+            let (time_s, state, reading) = self.widest(index);
+            let series =
+                |read: fn(&Reading) -> f64| self.profile.readings[index].iter().map(read).collect();
+            FunctionGaps {
+                name: name.clone(),
+                widest: WidestGap { time_s, state, rho: reading.gap.rho },
+                rho: series(|reading| reading.gap.rho),
+                theta: series(|reading| reading.gap.theta),
+                fill_distance: series(|reading| reading.fill_distance),
+            }
         };
-        let functions: Value = self.functions.iter().enumerate().map(function).collect();
-        json!({ "times_s": numbers(&self.profile.times), "functions": functions })
+        let functions = self.functions.iter().enumerate().map(function).collect();
+        GapSummary { times_s: self.profile.times.clone(), functions }
     }
 
     /// The maps as columns and values, row by row: the time, the state, and every function's ρ.

@@ -14,7 +14,6 @@ mod gaps;
 mod hyperparameters;
 mod learned;
 mod model_file;
-mod online;
 mod predict;
 mod reference;
 mod refusal;
@@ -28,27 +27,31 @@ mod task;
 mod text;
 mod verdict;
 
-pub use advise::{Advice, AdviceOptions};
+pub use advise::{Advice, AdviceOptions, AdviceSummary, AdvisedRow, SweepSummary};
 pub use columns::Columns;
 pub use data::Data;
 pub use error::Error;
 pub use fit::{ChainSummary, Fit, FitSettings, FitSummary};
 pub use formula_step::FormulaStep;
-pub use gaps::{GapOptions, GapSurvey};
+pub use gaps::{FunctionGaps, GapOptions, GapSummary, GapSurvey, WidestGap};
 pub use hyperparameters::read_hyperparameters;
 pub use learned::{LdmColumns, LdmData, LdmFit, LdmModel, LdmScore, LdmSummary};
 pub use predict::PredictionTable;
-pub use reference::Reference;
+pub use reference::read_reference;
 pub use refusal::{Objection, Refusal};
 #[cfg(feature = "report")]
 pub use report::{Report, Section};
-pub use select::Selection;
-pub use simulate::{FormulaPlant, Simulation};
-pub use task::TaskSettings;
-pub use verdict::Verdict;
+pub use select::{Selection, SelectionSummary};
+pub use simulate::{FormulaPlant, Simulation, SimulationSummary};
+pub use verdict::answer::Verdict;
+pub use verdict::stored::StoredCertificate;
+pub use verdict::summary::{BoundsSummary, VerdictSummary};
 
 // What the signatures above need, so that this crate can be used alone.
-pub use flc_controller::{Band, Certificate, Controller, GapSettings, Strategy};
+pub use flc_controller::{
+    Band, BandKind, Cause, Certificate, Controller, Forecast, GapSettings, InputLimit, Reference,
+    Strategy, TaskSettings,
+};
 pub use gp_core::{Progress, unobserved};
 pub use identify::{
     Clock, Evidence, HeldOutCheck, Hyperparameters, Identified, KernelParameters, LogOptions,

@@ -4,10 +4,11 @@ use std::fmt;
 
 use flc_controller::{MAX_CHOSEN_ROWS, Strategy};
 use gp_core::Progress;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
 use crate::advise::require_rows;
 use crate::columns::numbered;
+use crate::verdict::summary::VerdictSummary;
 use crate::{Columns, Error, Fit, TaskSettings, Verdict};
 
 /// A smaller model, and what it certifies.
@@ -35,7 +36,8 @@ impl Fit {
     ) -> Result<Selection, Error> {
         let available = self.posteriors()[0].rows().len();
         require_rows(rows, available.min(MAX_CHOSEN_ROWS))?;
-        let (model, task) = (self.model()?, self.task(settings)?);
+        let model = self.model()?;
+        let task = settings.task(&model)?;
         let third = |done: f64| move |share: f64| progress((done + share) / 3.0);
         let rows = flc_controller::select(&model, &task, strategy, rows, &third(0.0))?;
         let fit =
@@ -45,13 +47,24 @@ impl Fit {
     }
 }
 
+/// What `rhogap select --json` prints.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SelectionSummary {
+    /// The verdict on the smaller model, whose keys stand at the top level.
+    #[serde(flatten)]
+    pub verdict: VerdictSummary,
+    /// The place of each row kept among the model's rows, counted from 1.
+    pub rows: Vec<usize>,
+    /// The verdict on the whole model.
+    pub whole: VerdictSummary,
+}
+
 impl Selection {
-    /// What `rhogap select --json` prints: the verdict's keys, `rows` counted from 1, and `whole`.
-    pub fn summary(&self) -> Value {
-        let mut summary = self.verdict.summary();
-        summary["rows"] = self.rows.iter().map(|row| row + 1).collect();
-        summary["whole"] = self.whole.summary();
-        summary
+    /// What `rhogap select --json` prints.
+    pub fn summary(&self) -> SelectionSummary {
+        let rows = self.rows.iter().map(|row| row + 1).collect();
+        SelectionSummary { verdict: self.verdict.summary(), rows, whole: self.whole.summary() }
     }
 
     /// The rows kept as columns and values: the states `xI`, the inputs `uJ` and the targets `yI`.

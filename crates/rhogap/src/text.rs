@@ -1,6 +1,4 @@
-//! Numbers for people and for JSON.
-
-use serde_json::Value;
+//! Numbers for people.
 
 /// Three significant digits, or every digit before the point.
 pub(crate) fn short(value: f64) -> String {
@@ -38,24 +36,14 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-/// JSON has no infinity, so that is a string. NaN is null.
-pub(crate) fn number(value: f64) -> Value {
-    if value.is_infinite() { value.to_string().into() } else { value.into() }
-}
-
-pub(crate) fn numbers(values: &[f64]) -> Value {
-    values.iter().copied().map(number).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn numbers_are_short_and_infinities_are_strings() {
+    fn numbers_are_short_and_bounds_are_rounded_up() {
         let values = [0.0, -0.0, 0.12345, 40.0, 1000.0, -28.64, 3e-9, f64::INFINITY];
         assert_eq!(list(&values), "0, 0, 0.123, 40, 1000, -28.6, 3.00e-9, inf");
         assert_eq!([0.12301, 0.0, 1234.1].map(at_most), ["0.124", "0", "1240"]);
-        assert_eq!(numbers(&[1.5, f64::NEG_INFINITY]).to_string(), r#"[1.5,"-inf"]"#);
     }
 }

@@ -64,21 +64,29 @@ pub(crate) struct Calibration {
 }
 
 impl Calibration {
+    fn fewest_samples(&self) -> f64 {
+        (EXCEEDANCES / self.risk).max(FEWEST_SAMPLES)
+    }
+
+    /// The largest factor that the work allows for so many nodes, if that is of any use.
+    pub(crate) fn affordable_rank(&self, posterior: &Posterior, nodes: usize) -> Option<usize> {
+        let height = nodes as f64 * posterior.prior().components() as f64;
+        let size = posterior.rank().unwrap_or(posterior.rows().len()) as f64;
+        // A column of the factor is matrix–vector work, which runs several times slower.
+        let per_column = height * (self.fewest_samples() + 10.0 * size + 1000.0);
+        let rank = (WORK / per_column).min(MOST_USEFUL_RANK) as usize;
+        (nodes > 0 && rank >= LEAST_USEFUL_RANK && height * size <= MEMORY).then_some(rank)
+    }
+
     pub(crate) fn quantile(
         &self,
         posterior: &Posterior,
         draws: &Draws,
     ) -> Result<Option<f64>, BandError> {
         let components = posterior.prior().components();
-        let height = (draws.allowances.len() * components) as f64;
-        let fewest = (EXCEEDANCES / self.risk).max(FEWEST_SAMPLES);
-        let size = posterior.rank().unwrap_or(posterior.rows().len()) as f64;
-        // A column of the factor is matrix–vector work, which runs several times slower.
-        let max_rank =
-            (WORK / (height * (fewest + 10.0 * size + 1000.0))).min(MOST_USEFUL_RANK) as usize;
-        if height == 0.0 || max_rank < LEAST_USEFUL_RANK || height * size > MEMORY {
-            return Ok(None);
-        }
+        let (nodes, fewest) = (draws.allowances.len(), self.fewest_samples());
+        let Some(max_rank) = self.affordable_rank(posterior, nodes) else { return Ok(None) };
+        let height = (nodes * components) as f64;
         let (factor, leftover) = whitened_factor(posterior, draws.nodes, max_rank)?;
         let allowances = draws
             .allowances

@@ -74,17 +74,17 @@ impl LatticeBand {
             let usable = (1.0..f64::INFINITY).contains(&allowance);
             check::require(usable, "allowance", allowance, "finite and at least 1")?;
         }
-        let calibration = Calibration {
-            risk: ON_NODES * delta,
-            sampling_risk: ON_SAMPLING * delta,
-            leftover_risk: ON_LEFTOVER * delta,
-        };
         // The union's multiplier is never below the true quantile, so taking the smaller costs no risk.
         let factor = widening(posterior) * posterior.error_bound().sd_factor;
         let smaller = |quantile: f64| union.multiplier.min(quantile * factor);
-        Ok(calibration
+        Ok(calibration(delta)
             .quantile(posterior, draws)?
             .map(|quantile| Self { multiplier: smaller(quantile), ..union }))
+    }
+
+    /// Whether [`calibrated`](Self::calibrated) would give a band for so many nodes.
+    pub fn can_calibrate(posterior: &Posterior, nodes: usize, delta: f64) -> bool {
+        calibration(delta).affordable_rank(posterior, nodes).is_some()
     }
 
     /// The same statement under the assumptions of an [`RkhsBand`], for any nodes.
@@ -125,5 +125,13 @@ impl LatticeBand {
             }
         });
         slacks.collect()
+    }
+}
+
+fn calibration(delta: f64) -> Calibration {
+    Calibration {
+        risk: ON_NODES * delta,
+        sampling_risk: ON_SAMPLING * delta,
+        leftover_risk: ON_LEFTOVER * delta,
     }
 }

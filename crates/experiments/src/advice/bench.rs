@@ -103,7 +103,7 @@ impl Bench {
 
     /// The certified radius for each of [`COUNTS`]. A refusal counts as infinite.
     pub(super) fn radii(&self, whole: &Model, job: Job, seed: u64) -> Result<Vec<f64>> {
-        let task = Task { seed, input_limit: vec![self.input_limit], ..self.task.clone() };
+        let task = Task { seed, input_limit: vec![self.input_limit.into()], ..self.task.clone() };
         let (posterior, most) = (&whole.posteriors()[0], COUNTS[COUNTS.len() - 1]);
         let conditioned = |rows| -> Result<Model> {
             Ok(Model::new(vec![Posterior::new(posterior.prior().clone(), rows)?])?)

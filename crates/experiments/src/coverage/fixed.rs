@@ -9,7 +9,9 @@ use rayon::prelude::*;
 use rhogap::unobserved;
 
 use crate::output::Output;
-use crate::trial::{Outcome, Tally, closed_loop, fit_by_default, from_log, from_table, task};
+use crate::trial::{
+    Outcome, Tally, as_logged, fit_by_default, from_log, from_table, pushed_loop, task,
+};
 
 type Feedback = dyn Fn(f64, &[f64], &mut [f64]) + Sync;
 
@@ -65,7 +67,7 @@ fn cases() -> [Case; 3] {
 }
 
 pub(super) fn run(output: &Output, quick: bool) -> Result<()> {
-    let seeds = if quick { 1 } else { 200 };
+    let seeds = if quick { 1 } else { 100 };
     let mut rows = Vec::new();
     for case in cases() {
         for raw in [false, true] {
@@ -73,13 +75,8 @@ pub(super) fn run(output: &Output, quick: bool) -> Result<()> {
                 .into_par_iter()
                 .map(|seed| trial(&case, raw, seed))
                 .collect::<Result<Vec<_>>>()?;
-            for (index, &(reference, disturbed)) in conditions(raw).iter().enumerate() {
-                let name = [
-                    case.name,
-                    if raw { "raw log" } else { "table" },
-                    ["within the data", "leaving the data"][reference],
-                    if disturbed { "default disturbance" } else { "no disturbance" },
-                ];
+            for (index, condition) in conditions(raw).iter().enumerate() {
+                let name = [case.name, if raw { "raw log" } else { "table" }, condition.name];
                 rows.push(
                     Tally::new(trials.iter().map(|trial| trial[index])).row(&name.join("; ")),
                 );
@@ -89,10 +86,30 @@ pub(super) fn run(output: &Output, quick: bool) -> Result<()> {
     output.table("fixed-plants", &Tally::COLUMNS, rows)
 }
 
-/// Which reference, and whether the default disturbance is allowed for. Without it, nothing but the
-/// band stands between a fitted hyperparameter and a false certificate.
-fn conditions(raw: bool) -> &'static [(usize, bool)] {
-    if raw { &[(0, true), (1, true)] } else { &[(0, true), (1, true), (0, false), (1, false)] }
+/// How a task differs from the one with every default.
+struct Condition {
+    name: &'static str,
+    /// Whether it has the reference that leaves the data.
+    is_outside: bool,
+    extrapolate: bool,
+    /// Without a disturbance, nothing but the band stands between a fitted prior and a false certificate.
+    is_disturbed: bool,
+}
+
+fn conditions(raw: bool) -> &'static [Condition] {
+    const DEFAULTS: Condition = Condition {
+        name: "within the data",
+        is_outside: false,
+        extrapolate: false,
+        is_disturbed: true,
+    };
+    const ALL: [Condition; 4] = [
+        DEFAULTS,
+        Condition { name: "leaving the data", is_outside: true, ..DEFAULTS },
+        Condition { name: "extrapolated", is_outside: true, extrapolate: true, ..DEFAULTS },
+        Condition { name: "no disturbance", is_disturbed: false, ..DEFAULTS },
+    ];
+    &ALL[..if raw { 3 } else { 4 }]
 }
 
 fn trial(case: &Case, raw: bool, seed: u64) -> Result<Vec<Option<Outcome>>> {
@@ -102,8 +119,9 @@ fn trial(case: &Case, raw: bool, seed: u64) -> Result<Vec<Option<Outcome>>> {
         u[0] += dither.at(t);
     };
     let recorder = |rows, period| Recorder { seed, max_step: 5e-3, ..Recorder::new(rows, period) };
+    let encoder = Hardware { delay: 0.007, resolution: case.resolution, noise_sd: 0.0 };
+    let hardware = if raw { encoder } else { Hardware::default() };
     let data = if raw {
-        let hardware = Hardware { delay: 0.007, resolution: case.resolution, noise_sd: 0.0 };
         from_log(
             recorder(3000, 0.01).log(plant, policy, hardware)?,
             &LogOptions { order: plant.order(), ..LogOptions::default() },
@@ -111,20 +129,20 @@ fn trial(case: &Case, raw: bool, seed: u64) -> Result<Vec<Option<Outcome>>> {
     } else {
         from_table(recorder(500, 0.04).table(plant, policy, case.noise)?, plant)
     };
-    let Some((model, disturbance)) = fit_by_default(data)? else {
+    let Some(model) = fit_by_default(data)? else {
         return Ok(vec![None; conditions(raw).len()]);
     };
-    let sampling =
-        if raw { Sampling::Sampled { rate: 1000.0, delay: 0.001 } } else { Sampling::Continuous };
-    let outcome = |&(reference, disturbed): &(usize, bool)| {
-        let disturbance = if disturbed { disturbance.clone() } else { Vec::new() };
+    let outcome = |condition: &Condition| {
+        let reference = case.references[usize::from(condition.is_outside)];
         let task = Task {
-            disturbance,
+            disturbance: if condition.is_disturbed { Vec::new() } else { vec![0.0] },
+            extrapolate: condition.extrapolate,
             seed,
-            ..task(&[case.references[reference]], case.gains, 4.0, sampling)?
+            ..as_logged(&task(&[reference], case.gains, 4.0, Sampling::Continuous)?, &model)
         };
         let Ok(certificate) = certify(&model, &task, &unobserved)? else { return Ok(None) };
-        Ok(Some(Outcome::new(&certificate, &closed_loop(plant, &model, &task)?)))
+        let run = pushed_loop(plant, &model, &task, hardware, &certificate.disturbance)?;
+        Ok(Some(Outcome::new(&certificate, &run)))
     };
     conditions(raw).iter().map(outcome).collect()
 }

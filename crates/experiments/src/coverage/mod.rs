@@ -2,6 +2,7 @@
 
 mod drawn;
 mod fixed;
+mod rigs;
 mod tightness;
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use crate::output::Output;
 use crate::trial::Tally;
 
 pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
+    rigs::run(output, quick)?;
     let radii = tightness::run(output, quick)?;
     let rates = drawn::run(output, quick)?;
     output.figure("coverage", &Figure::grid(2, [radii, violation_rates(&rates)]))?;

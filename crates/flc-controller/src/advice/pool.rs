@@ -6,11 +6,15 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::route::{Route, sign};
-use crate::gaps::windows;
-use crate::{ControlError, GapSettings, Model};
+use crate::error::ControlError;
+use crate::gaps::{GapSettings, windows};
+use crate::model::Model;
+use crate::task::limit::InputLimit;
 
 /// The step of the difference quotients that stand for slopes, in length scales.
 pub(super) const PROBE: f64 = 0.05;
+/// The share of the inputs' sizes that counts for f at the low end, and for g at the high end.
+const WINDOW: f64 = 0.2;
 /// A longer log is shortlisted to this many rows, or to twice as many as are wanted.
 const SHORTLIST: usize = 4096;
 
@@ -59,27 +63,39 @@ impl<'a> Pool<'a> {
         &self.points[self.candidates[candidate].point * self.states..][..self.states]
     }
 
-    /// Each site on the route with the input that the task needs there, with none, and with
+    /// Each site on the route with the input that the task needs there, with the least, and with
     /// corners of the box of inputs.
     pub(super) fn around(
         model: &'a Model,
         route: &Route,
-        limits: &[f64],
+        limits: &[InputLimit],
     ) -> Result<Self, ControlError> {
-        let quiet: Vec<f64> = limits.iter().map(|limit| 0.2 * limit).collect();
+        // A size of input that lies this share of the way from the least allowed to the greatest.
+        let size = |limit: &InputLimit, share: f64| {
+            let (least, most) = (limit.clip(0.0).abs(), limit.low.abs().max(limit.high.abs()));
+            least + share * (most - least)
+        };
+        let quiet: Vec<f64> = limits.iter().map(|limit| size(limit, WINDOW)).collect();
         let unlimited = vec![f64::INFINITY; limits.len()];
-        let loud =
-            limits.iter().enumerate().map(|(j, top)| Window::for_g(j, 0.8 * top, &unlimited));
+        let loud = limits
+            .iter()
+            .enumerate()
+            .map(|(j, limit)| Window::for_g(j, size(limit, 1.0 - WINDOW), &unlimited));
         let windows =
             std::iter::once(Window::for_f(&quiet)).chain(loud).collect::<Result<_, _>>()?;
         let mut pool = Self::new(model.posteriors(), route, windows, true);
         for (site, (station, state)) in route.sites().enumerate() {
             // Ties go to the first candidate, so the signs take turns at being first.
             let corners = (site..site + 2 * limits.len().next_power_of_two()).map(|corner| {
-                let signed = |(j, limit)| sign(corner, 2 * j + 1) * limit;
+                let signed = |(j, limit): (usize, &InputLimit)| {
+                    if sign(corner, 2 * j + 1) > 0.0 { limit.high } else { limit.low }
+                };
                 limits.iter().enumerate().map(signed).collect()
             });
-            let inputs = corners.chain([vec![0.0; limits.len()], station.input.clone()]);
+            let inputs = corners.chain([
+                limits.iter().map(|limit| limit.clip(0.0)).collect(),
+                station.input.clone(),
+            ]);
             pool.push(&state, inputs, site / 3);
         }
         Ok(pool)
@@ -89,7 +105,7 @@ impl<'a> Pool<'a> {
     pub(super) fn at_random(
         model: &'a Model,
         route: &Route,
-        limits: &[f64],
+        limits: &[InputLimit],
         count: usize,
         random: &mut ChaCha8Rng,
     ) -> Self {
@@ -99,7 +115,11 @@ impl<'a> Pool<'a> {
             let mut within = |size: &f64| size * random.random_range(-1.0..=1.0);
             let centre = route.stations[station].state.iter().zip(&route.reach);
             let state: Vec<f64> = centre.map(|(x, reach)| x + within(reach)).collect();
-            pool.push(&state, [limits.iter().map(within).collect()], station);
+            pool.push(
+                &state,
+                [limits.iter().map(|limit| limit.centre() + within(&limit.radius())).collect()],
+                station,
+            );
         }
         pool
     }

@@ -1,9 +1,11 @@
 //! A few instants that stand for the whole reference, and the states around them.
 
-use crate::error::check_sizes;
+use numerics::{check, dot, small};
+
+use crate::error::ControlError;
 use crate::gaps::{domain, reference_state};
-use crate::small::{self, dot};
-use crate::{ControlError, Model, Task};
+use crate::model::Model;
+use crate::task::resolved::Task;
 
 const INSTANTS: usize = 2048;
 const STATIONS: std::ops::Range<usize> = 16..192;
@@ -61,7 +63,7 @@ impl Station {
             input.fill(0.0);
             inverse = (0..chains * chains).map(|k| f64::from(k % (chains + 1) == 0)).collect();
         }
-        input.iter_mut().zip(&task.input_limit).for_each(|(u, &limit)| *u = u.clamp(-limit, limit));
+        input.iter_mut().zip(&task.input_limit).for_each(|(u, limit)| *u = limit.clip(*u));
         Ok(Self { time, state, input, inverse })
     }
 }
@@ -79,15 +81,12 @@ impl Route {
     /// An empty `reach` takes the default.
     pub(super) fn new(model: &Model, task: &Task, reach: &[f64]) -> Result<Self, ControlError> {
         task.check(model)?;
-        check_sizes("reach", model.states(), reach)?;
-        let kernels = || model.posteriors().iter().flat_map(|p| p.prior().kernel().components());
-        let scales: Vec<f64> = (0..model.states())
-            .map(|i| kernels().map(|kernel| kernel.lengthscales()[i]).fold(f64::INFINITY, f64::min))
-            .collect();
+        check::sizes("reach", model.states(), reach).map_err(ControlError::of_setting)?;
+        let scales = model.shortest_lengthscales();
         let sides = domain(model, task)?.into_iter().zip(&scales);
         let default = sides.map(|(side, scale)| REACH * scale.min(0.5 * side.width()));
         let reach = if reach.is_empty() { default.collect() } else { reach.to_vec() };
-        let periods = model.posteriors()[0].prior().kernel().f().periods().to_vec();
+        let periods = model.periods().to_vec();
         let mut route = Self { stations: Vec::new(), scales, reach, periods };
         let instants = task.scattered_times(INSTANTS).map(|time| Station::new(model, task, time));
         route.spread_stations(instants.collect::<Result<_, _>>()?);

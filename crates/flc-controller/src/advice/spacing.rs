@@ -4,8 +4,11 @@ use fill_distance::Demand;
 
 use super::pool::Pool;
 use super::route::{Route, input_distance, largest, largest_inputs};
-use crate::gaps::Gauge;
-use crate::{ControlError, Controller, GapSettings, Gaps, Model, Task};
+use crate::error::ControlError;
+use crate::gaps::{GapSettings, Gaps, Gauge};
+use crate::law::controller::Controller;
+use crate::model::Model;
+use crate::task::resolved::Task;
 
 /// Takes the candidate that is farthest, in state and input, from every row so far.
 pub(super) struct Farthest<'a> {

@@ -8,7 +8,9 @@ use super::pool::Pool;
 use super::route::Route;
 use super::spacing::{Farthest, WidestGap};
 use super::variance::Greedy;
-use crate::{ControlError, Model, Task};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::task::resolved::Task;
 
 /// Which row is taken next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,12 +1,16 @@
 //! A run that passes the advised rows, for a plant that can't be placed at will.
 
-use std::f64::consts::{FRAC_PI_2, TAU};
+use std::f64::consts::TAU;
 
+use numerics::dot;
+
+use super::plan::{NewRow, Survey, Sweep, Tone};
 use super::route::{Dynamics, Route, largest, largest_inputs, sign};
-use super::{NewRow, Outcome, Survey};
+use crate::certificate::refusal::Outcome;
+use crate::error::ControlError;
 use crate::gaps::reference_state;
-use crate::small::dot;
-use crate::{ControlError, Model, Task};
+use crate::model::Model;
+use crate::task::resolved::Task;
 
 /// The instants at which a run's inputs are checked.
 const CHECKS: usize = 2048;
@@ -17,48 +21,6 @@ const ROOM: f64 = 0.9;
 const WOBBLE_ROOM: f64 = 0.6;
 /// The wobbles that are tried for each chain.
 const WOBBLES: usize = 96;
-
-/// The signal `amplitude` · sin(`rate` · t).
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Tone {
-    /// Its peak.
-    pub amplitude: f64,
-    /// Its angular frequency.
-    pub rate: f64,
-}
-
-impl Tone {
-    /// Its derivative `k` at time `t`. Derivative 0 is its value.
-    pub fn derivative(&self, k: usize, t: f64) -> f64 {
-        self.amplitude * self.rate.powi(k as i32) * (self.rate * t + k as f64 * FRAC_PI_2).sin()
-    }
-
-    /// With three digits, so that it can be typed in.
-    fn new(amplitude: f64, rate: f64) -> Self {
-        let rounded = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
-        Self { amplitude: rounded(amplitude), rate: rounded(rate) }
-    }
-}
-
-/// One run of the task's controller, with a wobble on each reference and a dither on each input.
-///
-/// The wobble carries the plant across the states of the advised rows, and the dither swings the
-/// inputs towards their limits. The figures are the model's forecast: the run isn't certified.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sweep {
-    /// What is added to each chain's reference.
-    pub wobble: Vec<Tone>,
-    /// What is added to each input after the control law.
-    pub dither: Vec<Tone>,
-    /// The largest size of each input, dither included.
-    pub max_input: Vec<f64>,
-    /// The run passes within this many length scales of every advised state.
-    pub miss: f64,
-    /// How many rows the run is taken to give.
-    pub rows: usize,
-    /// What [`certify`](crate::certify) says once those rows are added at the posterior mean.
-    pub expected: Outcome,
-}
 
 pub(super) struct Planner<'a> {
     pub(super) model: &'a Model,
@@ -74,8 +36,8 @@ impl Planner<'_> {
         advised: &[NewRow],
         expect: impl Fn(&[NewRow]) -> Result<Outcome, ControlError>,
     ) -> Result<Option<Sweep>, ControlError> {
-        let limits = &self.task.input_limit;
-        let needed = peaks(&self.run(&[], &[], CHECKS)?);
+        let limits = &self.radii();
+        let needed = self.swings(&self.run(&[], &[], CHECKS)?);
         if needed.iter().zip(limits).any(|(needed, limit)| needed >= limit) {
             return Ok(None);
         }
@@ -86,12 +48,14 @@ impl Planner<'_> {
         let room: Vec<f64> =
             ceilings(WOBBLE_ROOM).iter().zip(&needed).map(|(top, u)| top - u).collect();
         let wobble = self.closest_wobble(advised, &room, 0.3 * dither[0].rate);
-        let wobble = quieten(wobble, &ceilings(WOBBLE_ROOM), |tones| self.run(tones, &[], CHECKS))?;
-        let dither = quieten(dither, &ceilings(1.0), |tones| self.run(&wobble, tones, CHECKS))?;
+        let wobble =
+            self.quieten(wobble, &ceilings(WOBBLE_ROOM), |tones| self.run(tones, &[], CHECKS))?;
+        let dither =
+            self.quieten(dither, &ceilings(1.0), |tones| self.run(&wobble, tones, CHECKS))?;
         let run = self.run(&wobble, &dither, CHECKS)?;
         let passed: Vec<f64> = run.iter().flat_map(|row| &row.state).copied().collect();
         Ok(Some(Sweep {
-            max_input: peaks(&run),
+            max_input: largest_inputs(run.iter().map(|row| &row.input[..])),
             miss: self.misses(advised, &passed).fold(0.0, f64::max).sqrt(),
             rows: survey.sweep_rows,
             expected: expect(&self.run(&wobble, &dither, survey.sweep_rows)?)?,
@@ -161,9 +125,10 @@ impl Planner<'_> {
             self.route.stations.iter().map(|station| Dynamics::at(self.model, &station.state));
         let stations = stations.collect::<Result<Vec<_>, _>>()?;
         let gains = largest_inputs(stations.iter().map(|dynamics| &dynamics.gain[..]));
+        let radii = self.radii();
         // Feedback cancels a slow dither, and a slow one moves the state far.
         let lively = (0..chains).map(|chain| {
-            let push = dot(&gains[chain * chains..], &task.input_limit);
+            let push = dot(&gains[chain * chains..], &radii);
             let gain = task.tracking.gains[chain].gain;
             (push / self.reach(chain)[order - 1]).max(gain).min(4.0 * gain)
         });
@@ -176,7 +141,7 @@ impl Planner<'_> {
                     / (gains[chain * chains + input] * self.response(chain, rate).0)
             });
             let uncancelled = 1.0 / (rate.powi(order as i32) * self.response(input, rate).0);
-            Tone::new(allowed.fold(uncancelled * task.input_limit[input], f64::min), rate)
+            Tone::new(allowed.fold(uncancelled * radii[input], f64::min), rate)
         });
         Ok(dither.collect())
     }
@@ -217,24 +182,43 @@ impl Planner<'_> {
         };
         self.task.scattered_times(count).map(row).collect()
     }
-}
 
-fn peaks(run: &[NewRow]) -> Vec<f64> {
-    largest_inputs(run.iter().map(|row| &row.input[..]))
-}
-
-/// Turns the tones down together until the run's inputs are under their ceilings.
-fn quieten(
-    mut tones: Vec<Tone>,
-    ceilings: &[f64],
-    run: impl Fn(&[Tone]) -> Result<Vec<NewRow>, ControlError>,
-) -> Result<Vec<Tone>, ControlError> {
-    for attempt in 0..30 {
-        if peaks(&run(&tones)?).iter().zip(ceilings).all(|(peak, ceiling)| peak <= ceiling) {
-            break;
-        }
-        let factor = if attempt < 29 { 0.85 } else { 0.0 };
-        tones.iter_mut().for_each(|tone| *tone = Tone::new(factor * tone.amplitude, tone.rate));
+    /// How far each input's limits are from their centre.
+    fn radii(&self) -> Vec<f64> {
+        self.task.input_limit.iter().map(|limit| limit.radius()).collect()
     }
-    Ok(tones)
+
+    /// How far each input gets from the centre of its limits.
+    fn swings(&self, run: &[NewRow]) -> Vec<f64> {
+        let centred = |row: &NewRow| -> Vec<f64> {
+            row.input
+                .iter()
+                .zip(&self.task.input_limit)
+                .map(|(u, limit)| u - limit.centre())
+                .collect()
+        };
+        largest_inputs(run.iter().map(centred).collect::<Vec<_>>().iter().map(Vec::as_slice))
+    }
+
+    /// Turns the tones down together until the run's inputs are under their ceilings.
+    fn quieten(
+        &self,
+        mut tones: Vec<Tone>,
+        ceilings: &[f64],
+        run: impl Fn(&[Tone]) -> Result<Vec<NewRow>, ControlError>,
+    ) -> Result<Vec<Tone>, ControlError> {
+        for attempt in 0..30 {
+            if self
+                .swings(&run(&tones)?)
+                .iter()
+                .zip(ceilings)
+                .all(|(peak, ceiling)| peak <= ceiling)
+            {
+                break;
+            }
+            let factor = if attempt < 29 { 0.85 } else { 0.0 };
+            tones.iter_mut().for_each(|tone| *tone = Tone::new(factor * tone.amplitude, tone.rate));
+        }
+        Ok(tones)
+    }
 }

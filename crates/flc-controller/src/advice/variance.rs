@@ -6,11 +6,13 @@
 //! worth is known before it is recorded.
 
 use gp_core::{Joint, Posterior};
+use numerics::dot;
 
 use super::pool::{PROBE, Pool};
 use super::route::{Route, largest};
-use crate::small::dot;
-use crate::{ControlError, Model, Task};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::task::resolved::Task;
 
 /// A typical band, in deviations.
 const MULTIPLIER: f64 = 6.0;

@@ -1,272 +1,271 @@
-//! Choosing a band and a tube that fit each other.
-//!
-//! A band holds on a set of nodes, and the tube that it gives decides which nodes are needed. All of
-//! that depends on the data alone, so it may be iterated freely. Only the calibration is random, so
-//! its final samples are drawn once, after the nodes are fixed.
+//! Attempts at tasks that share a model and a reference.
 
-use gp_core::{GpError, Progress};
-use uniform_bounds::{BandError, Draws, LatticeBand, RkhsBand};
+use numerics::{Interval, check};
 
-use super::assumptions::assumptions;
-use crate::tube::{Fault, Lattice, March, Pilot, Proof, Stop, Timeline};
-use crate::{Band, Certificate, ControlError, Excess, Model, Task};
+use super::assumption::assumptions;
+use super::banding::{Banded, Banding, Estimate, multipliers};
+use super::failure::{Attempt, Failure, Halt, answered};
+use super::outcome::Certificate;
+use super::refusal::{Cause, Excess};
+use super::support::Demands;
+use crate::error::ControlError;
+use crate::forecast::{self, outcome::Forecast};
+use crate::law::design::{Design, mean_slopes};
+use crate::linear::outputs::Outputs;
+use crate::linear::resonance::Stability;
+use crate::model::Model;
+use crate::pace::Pace;
+use crate::task::resolved::Task;
+use crate::tube::closed_loop::ClosedLoop;
+use crate::tube::lattice::Lattice;
+use crate::tube::preview::Preview;
 
-/// Why a task wasn't proven, before any search for the cause.
-pub(super) enum Failure {
-    RoughReference { chain: usize, time: f64 },
-    NoTube { time: f64, fault: Fault },
-    Excess(Excess, Box<Certificate>),
-}
+/// The work per slice grows as 2 to the number of states.
+const MAX_STATES: f64 = 8.0;
+/// A bound is seldom below the response to a steady forcing of this share of the widest band.
+const STEADY_SHARE: f64 = 0.4;
 
-/// Proves tasks that share a model, a reference and a disturbance, reusing the posterior at the nodes.
+/// It keeps what doesn't depend on the gains, above all the posterior at the lattice's nodes.
 pub(super) struct Prover<'a> {
     pub(super) model: &'a Model,
-    pub(super) pilot: Pilot,
-    pub(super) progress: Progress<'a>,
+    pub(super) preview: Preview,
+    pub(super) pace: &'a Pace<'a>,
+    slopes: Vec<Vec<f64>>,
+    /// Where the reference leaves the data, if it does.
+    gap: Option<Cause>,
     lattice: Lattice<'a>,
-    marches: f64,
+    estimate: Option<Estimate>,
 }
 
-/// A proof with the bands that it was made with.
-type Banded = (Proof, Vec<LatticeBand>);
-/// A proof, or when and why there is none.
-type Attempt = Result<Banded, (f64, Fault)>;
-
 impl<'a> Prover<'a> {
-    /// The `task` must have been checked.
     pub(super) fn new(
         model: &'a Model,
         task: &Task,
-        progress: Progress<'a>,
+        pace: &'a Pace<'a>,
     ) -> Result<Self, ControlError> {
-        let pilot = Pilot::new(model, task)?;
-        Ok(Self { model, lattice: Lattice::new(model, &pilot), pilot, progress, marches: 0.0 })
-    }
-
-    pub(super) fn prove(
-        &mut self,
-        task: &Task,
-    ) -> Result<Result<Certificate, Failure>, ControlError> {
-        let timeline = match Timeline::new(
-            &task.tracking,
-            self.model.order(),
-            task.duration,
-            task.sampling.lag(),
-            &self.pilot,
-        ) {
-            Ok(timeline) => timeline,
-            Err((chain, time)) => return Ok(Err(Failure::RoughReference { chain, time })),
-        };
-        self.lattice.forget_path();
-        let delta = task.delta / self.model.chains() as f64;
-        let mut search = Search { prover: self, task, timeline, delta };
-        let (attempt, band) = match task.band {
-            Band::Union => (search.union(None)?, Band::Union),
-            Band::Calibrated => search.calibrated()?,
-            Band::Rkhs { norm_bound, noise_bound } => {
-                (search.rkhs(norm_bound, noise_bound)?, task.band)
-            }
-        };
-        Ok(match attempt {
-            Ok((proof, bands)) => within_limits(task, self.certificate(task, proof, &bands, band)),
-            Err((time, fault)) => Err(Failure::NoTube { time, fault }),
+        check::limit("states to certify", model.states() as f64, MAX_STATES)?;
+        task.check(model)?;
+        pace.advance(0.0)?;
+        let preview = Preview::new(model, task)?;
+        pace.advance(0.2)?;
+        Ok(Self {
+            model,
+            lattice: Lattice::new(model, &preview)?,
+            preview,
+            pace,
+            slopes: mean_slopes(model, task)?,
+            gap: Demands::new(model, task)?
+                .widest_gap(model.posteriors()[0].rows())?
+                .map(Cause::from),
+            estimate: None,
         })
     }
 
-    fn certificate(
+    pub(super) fn forecast(&self, task: &Task) -> Result<Option<Forecast>, ControlError> {
+        forecast::run(self.model, task, &Design::new(self.model, task, &self.slopes)?, self.pace)
+    }
+
+    /// The attempt that a certificate may rest on. It spends δ.
+    pub(super) fn prove(
+        &mut self,
+        task: &Task,
+        forecast: Option<&Forecast>,
+    ) -> Result<Attempt, ControlError> {
+        answered((|| {
+            let closed_loop = self.robust_loop(task)?;
+            let found = self.banding(&closed_loop, task).prove()?;
+            self.estimate = Some(Estimate::new(&found.bands, found.kind));
+            let mut certificate = certificate(&closed_loop, task, found);
+            if let Some(forecast) = forecast {
+                certificate.adopt(forecast, task);
+            }
+            Ok(within_limits(task, certificate)?)
+        })())
+    }
+
+    /// An attempt that is quicker and a little wider, for searches. It spends nothing.
+    pub(super) fn trial(&mut self, task: &Task) -> Result<Attempt, ControlError> {
+        answered((|| {
+            let closed_loop = self.robust_loop(task)?;
+            Ok(within_limits(task, self.trial_on(&closed_loop, task)?)?)
+        })())
+    }
+
+    /// A trial with no regard for limits or resonances.
+    pub(super) fn bare_trial(&mut self, task: &Task) -> Result<Attempt, ControlError> {
+        answered((|| {
+            let mut closed_loop = self.stable_loop(task)?;
+            closed_loop.respond(task, self.pace)?;
+            self.trial_on(&closed_loop, task)
+        })())
+    }
+
+    /// With no march, about the least that the bounds could be, over the tolerances.
+    pub(super) fn least_ratio(&self, task: &Task) -> Result<Attempt<f64>, ControlError> {
+        answered((|| {
+            let mut closed_loop = self.stable_loop(task)?;
+            closed_loop.respond(task, self.pace)?;
+            let ratios = task.tolerance.iter().enumerate().map(|(chain, tolerance)| {
+                let bands = self.preview.points.iter().map(|point| point.chains[chain].band);
+                let steady = STEADY_SHARE * bands.fold(0.0, f64::max)
+                    + closed_loop.conditions.chains[chain].disturbance.bound();
+                let response = &closed_loop.responses[chain];
+                (response.unit[0] * steady + response.sensor[0] + response.replayed[0]) / tolerance
+            });
+            Ok(ratios.fold(0.0, f64::max))
+        })())
+    }
+
+    /// The most that a forcing of one can ask of each chain's push. Empty if the loop is unstable.
+    pub(super) fn push_gains(&self, task: &Task) -> Result<Vec<f64>, ControlError> {
+        let Ok(mut closed_loop) = answered(self.stable_loop(task))? else { return Ok(Vec::new()) };
+        closed_loop.respond(task, self.pace)?;
+        let push = Outputs { order: self.model.order() }.push();
+        Ok(closed_loop.responses.iter().map(|response| response.unit[push]).collect())
+    }
+
+    /// The highest frequency at which a mode would make the loop unstable, from `lowest` up.
+    pub(super) fn highest_unstable_mode(
         &self,
         task: &Task,
-        proof: Proof,
-        bands: &[LatticeBand],
-        band: Band,
-    ) -> Certificate {
-        let largest = |values: &[f64], width: usize| {
-            (0..width)
-                .map(|i| values.iter().skip(i).step_by(width).copied().fold(0.0, f64::max))
-                .collect()
-        };
-        let inputs: Vec<f64> = proof.tube.inputs.iter().map(|range| range.magnitude()).collect();
-        Certificate {
-            error: largest(&proof.tube.errors, self.model.states()),
-            filtered_error: largest(&proof.tube.filtered_errors, self.model.chains()),
-            max_input: largest(&inputs, self.model.chains()),
-            tube: proof.tube,
-            causes: proof.causes,
-            band,
-            multipliers: bands.iter().map(LatticeBand::multiplier).collect(),
-            assumptions: assumptions(self.model, task, band),
+        lowest: f64,
+    ) -> Result<Option<f64>, ControlError> {
+        let design = Design::new(self.model, task, &self.slopes)?;
+        let chains = design.laws.iter().map(|law| Stability::new(law, design.clock));
+        Ok(chains.filter_map(|chain| chain.unstable_modes(lowest).next_back()).reduce(f64::max))
+    }
+
+    fn trial_on(&mut self, closed_loop: &ClosedLoop, task: &Task) -> Result<Certificate, Halt> {
+        let mut estimate = self.estimate.take();
+        let found = self.banding(closed_loop, task).trial(&mut estimate);
+        self.estimate = estimate;
+        Ok(certificate(closed_loop, task, found?))
+    }
+
+    fn banding<'s>(&'s mut self, closed_loop: &'s ClosedLoop, task: &'s Task) -> Banding<'s, 'a> {
+        Banding {
+            closed_loop,
+            task,
+            lattice: &mut self.lattice,
+            preview: &self.preview,
+            pace: self.pace,
+        }
+    }
+
+    /// The task's loop, if its reference will do and it is stable on the model.
+    fn stable_loop(&self, task: &Task) -> Result<ClosedLoop<'a>, Halt> {
+        let design = Design::new(self.model, task, &self.slopes)?;
+        let closed_loop = ClosedLoop::new(self.model, task, design, self.preview.pace)?;
+        if let Some((chain, time)) = closed_loop.timeline.roughness() {
+            return Err(Failure::Reference(Cause::RoughReference { chain, time }).into());
+        }
+        if let Some(gap) = self.gap.as_ref().filter(|_| !task.extrapolate) {
+            return Err(Failure::Reference(gap.clone()).into());
+        }
+        let Design { laws, clock, .. } = &closed_loop.design;
+        if clock.is_some() && !laws.iter().all(|law| Stability::new(law, *clock).is_stable()) {
+            return Err(Failure::Unstable(Cause::Sampling {
+                given: task.sampling,
+                is_unstable: true,
+            })
+            .into());
+        }
+        Ok(closed_loop)
+    }
+
+    /// The same with its responses, if no resonance that the plant may have makes it unstable.
+    fn robust_loop(&self, task: &Task) -> Result<ClosedLoop<'a>, Halt> {
+        let mut closed_loop = self.stable_loop(task)?;
+        if let Some(rigid_below) = closed_loop.conditions.rigid_below {
+            for (chain, law) in closed_loop.design.laws.iter().enumerate() {
+                self.pace.advance(0.1)?;
+                let stability = Stability::new(law, closed_loop.design.clock);
+                let Some(hertz) = stability.unstable_modes(rigid_below).next() else { continue };
+                let seen_hz =
+                    self.model.evidence().resonance.as_ref().and_then(|found| found.seen_hz);
+                return Err(Failure::Unstable(Cause::Resonance {
+                    chain,
+                    hertz,
+                    rigid_below,
+                    seen_hz,
+                })
+                .into());
+            }
+        }
+        closed_loop.respond(task, self.pace)?;
+        Ok(closed_loop)
+    }
+}
+
+fn certificate(closed_loop: &ClosedLoop, task: &Task, found: Banded) -> Certificate {
+    let (ClosedLoop { model, conditions, responses, .. }, Banded { proof, bands, kind }) =
+        (closed_loop, found);
+    let largest = |values: &[f64], width: usize| -> Vec<f64> {
+        (0..width)
+            .map(|i| values.iter().skip(i).step_by(width).copied().fold(0.0, f64::max))
+            .collect()
+    };
+    let inputs: Vec<f64> = proof.tube.inputs.iter().map(|range| range.magnitude()).collect();
+    let error = largest(&proof.tube.errors, model.states());
+    let positions = proof.budgets.iter().zip(error.iter().step_by(model.order()));
+    let acting = conditions.chains.iter().zip(responses);
+    let mut input_range = proof.commands;
+    input_range.resize(model.chains(), Interval::ZERO);
+    Certificate {
+        causes: positions.map(|(budget, &bound)| budget.scaled_to(bound)).collect(),
+        error,
+        filtered_error: largest(&proof.tube.filtered_errors, model.chains()),
+        max_input: largest(&inputs, model.chains()),
+        input_range,
+        tube: proof.tube,
+        disturbance: acting
+            .map(|(on, response)| on.disturbance.bound() + response.covered_by_replay())
+            .collect(),
+        band: kind,
+        multipliers: multipliers(&bands),
+        assumptions: assumptions(model, task, conditions, kind),
+        forecast: Forecast::default(),
+    }
+}
+
+impl Certificate {
+    /// The forecast's worst run lies beyond the 99% point, so by chance it can pass a bound that is
+    /// tight and true. That state's bound is then widened to it, unless δ asks for less than 99%.
+    pub(super) fn adopt(&mut self, forecast: &Forecast, task: &Task) {
+        self.forecast = forecast.clone();
+        let (states, order) = (self.error.len(), self.error.len() / self.causes.len());
+        for (state, &worst) in forecast.error.iter().enumerate() {
+            if task.delta <= Task::DELTA && worst > self.error[state] && forecast.diverged == 0.0 {
+                let factor = worst / self.error[state];
+                self.tube
+                    .errors
+                    .iter_mut()
+                    .skip(state)
+                    .step_by(states)
+                    .for_each(|bound| *bound *= factor);
+                self.error[state] = worst.max(self.error[state] * factor);
+                self.causes[state / order] =
+                    self.causes[state / order].scaled_to(self.error[state / order * order]);
+            }
         }
     }
 }
 
-fn within_limits(task: &Task, certificate: Certificate) -> Result<Certificate, Failure> {
-    let first_past = |bounds: &[f64], stride: usize, limits: &[f64]| {
-        bounds
-            .iter()
-            .step_by(stride)
-            .zip(limits)
-            .enumerate()
-            .map(|(index, (&bound, &limit))| (index, bound, limit))
-            .find(|(_, bound, limit)| bound > limit)
-    };
+fn within_limits(task: &Task, certificate: Certificate) -> Attempt {
+    let mut inputs = certificate.input_range.iter().zip(&task.input_limit).enumerate();
+    let input = inputs.find(|(_, (range, limit))| !limit.admits(**range)).map(
+        |(input, (range, &limit))| {
+            let is_low = limit.share(range.lo()) > limit.share(range.hi());
+            Excess::Input { input, bound: if is_low { range.lo() } else { range.hi() }, limit }
+        },
+    );
     let order = certificate.error.len() / certificate.max_input.len();
-    let input = first_past(&certificate.max_input, 1, &task.input_limit)
-        .map(|(input, bound, limit)| Excess::Input { input, bound, limit });
-    let tolerance = first_past(&certificate.error, order, &task.tolerance)
-        .map(|(chain, bound, limit)| Excess::Tolerance { chain, bound, limit });
+    let mut positions = certificate.error.iter().step_by(order).zip(&task.tolerance).enumerate();
+    let tolerance = positions
+        .find(|(_, (bound, limit))| bound > limit)
+        .map(|(chain, (&bound, &limit))| Excess::Tolerance { chain, bound, limit });
     match input.or(tolerance) {
         Some(excess) => Err(Failure::Excess(excess, Box::new(certificate))),
         None => Ok(certificate),
-    }
-}
-
-struct Search<'s, 'a> {
-    prover: &'s mut Prover<'a>,
-    task: &'s Task,
-    timeline: Timeline,
-    /// Each chain's share of δ.
-    delta: f64,
-}
-
-impl Search<'_, '_> {
-    fn march(
-        &mut self,
-        bands: Vec<LatticeBand>,
-        calibrated: bool,
-        outer: Option<&Proof>,
-    ) -> Result<Attempt, ControlError> {
-        let Prover { model, pilot, lattice, progress, marches } = &mut *self.prover;
-        // How many marches are needed isn't known, so the share approaches one without arriving.
-        if progress(*marches / (*marches + 4.0)).is_break() {
-            return Err(GpError::Interrupted.into());
-        }
-        *marches += 1.0;
-        let march = March::new(model, self.task, &self.timeline, pilot, lattice, &bands);
-        match if calibrated { march.calibrated(outer) } else { march }.run() {
-            Ok(proof) => Ok(Ok((proof, bands))),
-            Err(Stop::At(time, fault)) => Ok(Err((time, fault))),
-            Err(Stop::Failed(error)) => Err(error.into()),
-        }
-    }
-
-    fn rkhs(&mut self, norm_bound: f64, noise_bound: Option<f64>) -> Result<Attempt, ControlError> {
-        let bands = self.prover.model.posteriors().iter().map(|posterior| {
-            let band = RkhsBand::new(
-                posterior,
-                norm_bound,
-                noise_bound.unwrap_or(posterior.prior().noise_sd()),
-                self.delta,
-            )?;
-            Ok(LatticeBand::from_rkhs(posterior, &band))
-        });
-        self.march(bands.collect::<Result<_, BandError>>()?, false, None)
-    }
-
-    /// Marches with the union band, or with its slack and `trial` multipliers, for enough nodes.
-    fn union(&mut self, trial: Option<&[f64]>) -> Result<Attempt, ControlError> {
-        // The band grows only with the logarithm of the count, so a generous guess costs little.
-        let mut nodes = 1000 << self.prover.model.states();
-        let mut valid = None;
-        loop {
-            let bands =
-                self.prover.model.posteriors().iter().enumerate().map(|(chain, posterior)| {
-                    let band = LatticeBand::union(posterior, nodes, self.delta)?;
-                    Ok(trial
-                        .map_or(band, |multipliers| band.with_trial_multiplier(multipliers[chain])))
-                });
-            let attempt =
-                self.march(bands.collect::<Result<_, BandError>>()?, trial.is_some(), None)?;
-            let used = attempt.as_ref().map_or(usize::MAX, |(proof, _)| proof.nodes.len());
-            match valid {
-                Some(valid) => return Ok(if used <= nodes { attempt } else { valid }),
-                None if attempt.is_err() => return Ok(attempt),
-                None if used > nodes => nodes = 2 * used,
-                // Only a final answer is worth a second march.
-                None if trial.is_none() && 3 * used < nodes => {
-                    (nodes, valid) = (used + used / 4, Some(attempt))
-                }
-                None => return Ok(attempt),
-            }
-        }
-    }
-
-    /// `last` marks the one calibration that the certificate rests on.
-    fn calibrate(&self, proof: &Proof, last: bool) -> Result<Option<Vec<LatticeBand>>, BandError> {
-        let lattice = &self.prover.lattice;
-        let nodes = lattice.points(&proof.nodes);
-        let bands = self.prover.model.posteriors().iter().zip(&proof.causes).enumerate().map(
-            |(chain, (posterior, causes))| {
-                let draws = Draws {
-                    nodes: &nodes,
-                    allowances: &proof
-                        .nodes
-                        .iter()
-                        .map(|&node| lattice.allowance(node, chain))
-                        .collect::<Vec<_>>(),
-                    thorough: last && causes.model > 0.3 * causes.total(),
-                    seed: self
-                        .task
-                        .seed
-                        .wrapping_mul(64)
-                        .wrapping_add(2 * chain as u64 + u64::from(last)),
-                };
-                LatticeBand::calibrated(posterior, &draws, self.delta)
-            },
-        );
-        bands.collect()
-    }
-
-    fn calibrated(&mut self) -> Result<(Attempt, Band), ControlError> {
-        // No calibrated band is much narrower than the union band over a couple of nodes.
-        let scout = match self.union(Some(&self.union_multipliers(2)?))? {
-            Ok(scout) => scout,
-            failure => return Ok((failure, Band::Calibrated)),
-        };
-        let outer = match self.ample_tube(&scout)? {
-            None => self.close_tube(&scout.0)?,
-            ample => ample,
-        };
-        let bands =
-            outer.as_ref().map(|(outer, _)| self.calibrate(outer, true)).transpose()?.flatten();
-        let (Some(outer), Some(bands)) = (outer, bands) else {
-            return Ok((self.union(None)?, Band::Union));
-        };
-        if bands.iter().zip(&outer.1).any(|(band, outer)| band.multiplier() > outer.multiplier()) {
-            // δ is spent, and the outer tube isn't covered. Its margin makes this rare.
-            return Ok((Err((self.task.duration, Fault::Unbounded)), Band::Calibrated));
-        }
-        Ok((self.march(bands, true, Some(&outer.0))?.or(Ok(outer)), Band::Calibrated))
-    }
-
-    fn union_multipliers(&self, nodes: usize) -> Result<Vec<f64>, BandError> {
-        let posteriors = self.prover.model.posteriors().iter();
-        posteriors
-            .map(|posterior| Ok(LatticeBand::union(posterior, nodes, self.delta)?.multiplier()))
-            .collect()
-    }
-
-    /// The tube for the union's multipliers, which no calibration passes, if it is little wider than
-    /// they are. Near the limit of what g's band allows it is far wider, and no good to calibrate on.
-    fn ample_tube(&mut self, (scout, bands): &Banded) -> Result<Option<Banded>, ControlError> {
-        let nodes = 2 * scout.nodes.len();
-        let multipliers = self.union_multipliers(nodes)?;
-        let allowed = 1.1 * multipliers[0] / bands[0].multiplier();
-        Ok(self.union(Some(&multipliers))?.ok().filter(|(ample, _)| {
-            let mut chains = ample.causes.iter().zip(&scout.causes);
-            ample.nodes.len() <= nodes
-                && chains.all(|(ample, scout)| ample.total() <= allowed * scout.total())
-        }))
-    }
-
-    /// A tube for multipliers a little above what a first, separate calibration finds.
-    fn close_tube(&mut self, scout: &Proof) -> Result<Option<Banded>, ControlError> {
-        let Some(first) = self.calibrate(scout, false)? else { return Ok(None) };
-        for margin in [1.1, 1.03, 0.98] {
-            let trial: Vec<f64> = first.iter().map(|band| margin * band.multiplier()).collect();
-            if let Ok(found) = self.union(Some(&trial))? {
-                return Ok(Some(found));
-            }
-        }
-        Ok(None)
     }
 }

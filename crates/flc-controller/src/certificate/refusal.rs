@@ -1,24 +1,40 @@
 //! The answer no, with its cause and what would help.
 
-use std::fmt;
+use serde::{Deserialize, Serialize};
 
-use crate::{Certificate, Sampling};
+use super::outcome::Certificate;
+use crate::forecast::outcome::Forecast;
+use crate::sampling::Sampling;
+use crate::task::limit::InputLimit;
+use crate::task::tracking::Gains;
+
+/// A certificate, or why there is none.
+pub type Outcome = Result<Certificate, Refusal>;
 
 /// Why a task isn't certified. Its `Display` is a few sentences for the user.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Refusal {
     /// The main obstacle.
     pub cause: Cause,
     /// The limit that is passed and the bounds that do hold, if any bound was found.
     pub excess: Option<(Excess, Box<Certificate>)>,
+    /// What keeps higher gains from meeting the tolerance, if they were tried and none did.
+    pub gains_limited_by: Option<Box<Cause>>,
+    /// Changes with which the task was proven.
+    pub remedies: Vec<Remedy>,
+    /// What the loop did in simulation, which tells one that is unsafe from one that is only
+    /// unproven. `None` if the reference is undefined.
+    pub forecast: Option<Box<Forecast>>,
 }
 
 /// A bound that was proven, but isn't within the task's limit. Indices count from 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Excess {
     /// A position error may pass the tolerance.
     Tolerance {
-        /// Whose.
+        /// The chain whose position it is.
         chain: usize,
         /// The proven bound.
         bound: f64,
@@ -27,17 +43,18 @@ pub enum Excess {
     },
     /// An input may pass its limit.
     Input {
-        /// Which.
+        /// The input.
         input: usize,
-        /// The proven bound.
+        /// The end of its proven range that is farthest out.
         bound: f64,
-        /// The limit.
-        limit: f64,
+        /// Its limits.
+        limit: InputLimit,
     },
 }
 
 /// The part of the dynamics that the data doesn't pin down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Unknown {
     /// The drift.
     F,
@@ -45,196 +62,110 @@ pub enum Unknown {
     G,
 }
 
-/// What stands in the way of a certificate. Indices count from 0.
-#[derive(Clone, Debug, PartialEq)]
+/// What the reference asks for and the rows don't show. Indices count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Unseen {
+    /// A value of one state.
+    State {
+        /// The state.
+        state: usize,
+    },
+    /// Its states together, though each is seen by itself.
+    Combination,
+    /// A value of one input.
+    Input {
+        /// The input.
+        input: usize,
+        /// The value that the reference needs.
+        value: f64,
+    },
+}
+
+/// What stands in the way of a certificate.
+///
+/// Indices count from 0. `time` is when the trouble comes, and `state` is the reference's state then.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the enum's doc and each variant's explain the fields")]
 pub enum Cause {
-    /// A reference is undefined, or has no bounded n-th derivative.
-    RoughReference {
-        /// Whose.
-        chain: usize,
-        /// When.
-        time: f64,
-    },
-    /// The input that merely holds the model on the reference is past the limit.
-    DemandingReference {
-        /// When.
-        time: f64,
-        /// That input's size.
-        input: f64,
-    },
+    /// A chain's reference is undefined, or has no bounded n-th derivative.
+    RoughReference { chain: usize, time: f64 },
+    /// The `input` that merely holds the model on the reference is past the limit.
+    DemandingReference { time: f64, input: f64 },
+    /// The reference goes where the data has no rows, so only a fitted prior speaks for the model.
+    OutsideData { unseen: Unseen, time: f64, state: Vec<f64> },
     /// A typed prior mean has no bound near the reference.
-    UndefinedPrior {
-        /// When.
-        time: f64,
-        /// The reference's state then.
-        state: Vec<f64>,
-    },
+    UndefinedPrior { time: f64, state: Vec<f64> },
     /// The model's g may be zero, or its G singular, on the tube.
-    SingularGain {
-        /// When.
-        time: f64,
-        /// The reference's state then.
-        state: Vec<f64>,
-    },
-    /// The data says too little about a place on the reference.
-    MissingData {
-        /// Whose dynamics.
-        chain: usize,
-        /// Which part of them.
-        unknown: Unknown,
-        /// When the reference is there.
-        time: f64,
-        /// The place.
-        state: Vec<f64>,
-    },
-    /// The loop is too slow, or too late, for the gains.
-    Sampling {
-        /// The sampling asked for.
-        given: Sampling,
-        /// A sampling with which the task was certified, if one was found.
-        remedy: Option<Sampling>,
-    },
-    /// The disturbance is too large for the gains.
+    SingularGain { time: f64, state: Vec<f64> },
+    /// The data says too little about one chain's f or g at a place on the reference.
+    MissingData { chain: usize, unknown: Unknown, time: f64, state: Vec<f64> },
+    /// A mode at `hertz` would make a chain's loop unstable. Modes are ruled out only below
+    /// `rigid_below`, and the log may plainly show one at `seen_hz`.
+    Resonance { chain: usize, hertz: f64, rigid_below: f64, seen_hz: Option<f64> },
+    /// The `given` rate is too slow, or the delay too long. The loop may be unstable outright.
+    Sampling { given: Sampling, is_unstable: bool },
+    /// Feedback needs more input than the limits leave.
+    InputLimit,
+    /// The disturbance, or friction, is too large for the gains.
     Disturbance,
     /// The start is too far off the reference.
     InitialError,
+    /// The measured positions are too inexact for the gains.
+    SensorError,
     /// The state that is fed back is too inexact for the gains.
     StateError,
 }
 
-/// A number to three significant digits.
-pub(super) fn brief(value: f64) -> String {
-    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
-    if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
-        format!("{rounded}")
-    } else {
-        format!("{rounded:e}")
+impl Cause {
+    /// Whether the fault is in where the reference goes, so that no gains can make up for it.
+    pub fn is_of_reference(&self) -> bool {
+        matches!(
+            self,
+            Self::RoughReference { .. }
+                | Self::DemandingReference { .. }
+                | Self::OutsideData { .. }
+                | Self::UndefinedPrior { .. }
+                | Self::SingularGain { .. }
+        )
     }
 }
 
-pub(super) fn list(values: &[f64]) -> String {
-    values.iter().map(|&value| brief(value)).collect::<Vec<_>>().join(", ")
+/// A change to a refused task, with which it was proven.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Remedy {
+    /// What must change about the machine or the task. Empty if other gains are enough.
+    pub changes: Vec<Change>,
+    /// The gains that go with that, for each chain. Empty if they are the task's own.
+    pub gains: Vec<Gains>,
+    /// The observer's rate that goes with those gains, for each chain, if the law has one.
+    pub observer: Vec<f64>,
+    /// The order of the chains, as those of the first order have no use for λ.
+    pub order: usize,
 }
 
-impl fmt::Display for Excess {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Tolerance { chain, bound, limit } => {
-                write!(
-                    f,
-                    "The bound on position {}'s error is {}, above the tolerance of {limit}.",
-                    chain + 1,
-                    brief(bound)
-                )
-            }
-            Self::Input { input, bound, limit } => write!(
-                f,
-                "Input {} may reach {}, above the input limit of {limit}.",
-                input + 1,
-                brief(bound)
-            ),
-        }
-    }
+/// A new value for the field of the [`Task`](crate::Task) that has the same name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Change {
+    /// A faster rate, a shorter delay, or both.
+    Sampling(Sampling),
+    /// Knowing that the machine has no resonance below this frequency, in Hz.
+    RigidBelow(f64),
+    /// Wider limits on the inputs.
+    InputLimit(Vec<InputLimit>),
+    /// A smaller disturbance.
+    Disturbance(Vec<f64>),
+    /// A start closer to the reference.
+    InitialError(Vec<f64>),
+    /// A finer sensor.
+    SensorError(Vec<f64>),
+    /// A better estimate of the state.
+    StateError(Vec<f64>),
+    /// Trusting the prior away from the data.
+    Extrapolate,
 }
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = |time: &f64, state: &[f64]| {
-            format!("x = ({}), which the reference reaches at t = {}", list(state), brief(*time))
-        };
-        match self {
-            Self::RoughReference { chain, time } => write!(
-                f,
-                "Reference {} is undefined or not smooth enough near t = {}. The law needs a bounded derivative of the plant's order, so \
-                 round off any step or corner, or shorten the duration.",
-                chain + 1,
-                brief(*time)
-            ),
-            Self::DemandingReference { time, input } => {
-                write!(
-                    f,
-                    "The reference alone needs an input of {} at t = {}. Make it slower or smaller.",
-                    brief(*input),
-                    brief(*time)
-                )
-            }
-            Self::UndefinedPrior { time, state } => {
-                write!(
-                    f,
-                    "A prior mean is undefined or unbounded near {}. Use a formula that is finite there.",
-                    place(time, state)
-                )
-            }
-            Self::SingularGain { time, state } => write!(
-                f,
-                "The model's g may be zero or singular near {}, so the law has no bounded input there. Record data there with \
-                 varied inputs, or move the reference.",
-                place(time, state)
-            ),
-            Self::MissingData { chain, unknown, time, state } => {
-                let (name, remedy) = match unknown {
-                    Unknown::F => ("f", "Record more data there"),
-                    Unknown::G => ("g", "Record data there with large and varied inputs"),
-                };
-                write!(
-                    f,
-                    "There is too little data on {name} of chain {} near {}. {remedy}.",
-                    chain + 1,
-                    place(time, state)
-                )
-            }
-            Self::Sampling { given, remedy } => {
-                write!(
-                    f,
-                    "The sampling is the cause: these gains can't be proven with inputs that are up to {} s old.",
-                    brief(given.lag())
-                )?;
-                match remedy {
-                    Some(Sampling::Sampled { rate, delay }) => {
-                        write!(
-                            f,
-                            " A rate of {rate} Hz with a delay of {} s would certify.",
-                            brief(*delay)
-                        )
-                    }
-                    _ => write!(f, " Sample faster, shorten the delay or lower the gains."),
-                }
-            }
-            Self::Disturbance => write!(
-                f,
-                "The disturbance is the main cause. Raise the gains, or give a smaller bound on it if you know one."
-            ),
-            Self::InitialError => write!(
-                f,
-                "The initial error is the main cause. Start closer to the reference, or let the reference start at the plant."
-            ),
-            Self::StateError => write!(
-                f,
-                "The error in the fed-back state is the main cause. Estimate the state better, or lower the gains."
-            ),
-        }
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (&self.excess, &self.cause) {
-            (Some((excess, _)), cause) => write!(f, "{excess} {cause}"),
-            (
-                None,
-                cause @ (Cause::MissingData { .. }
-                | Cause::Disturbance
-                | Cause::InitialError
-                | Cause::StateError),
-            ) => {
-                write!(
-                    f,
-                    "No bound was found: the tube grows until the model is too uncertain. {cause}"
-                )
-            }
-            (None, cause) => write!(f, "{cause}"),
-        }
-    }
-}
-
-impl std::error::Error for Refusal {}

@@ -1,33 +1,36 @@
 //! The lowest gains that certify a tolerance.
 
-use gp_core::Progress;
+use numerics::{Progress, check};
 
-use super::prover::{Failure, Prover};
-use crate::error::{check_count, check_positive};
-use crate::{Certificate, ControlError, Excess, Gains, Model, Refusal, Task};
+use super::prover::Prover;
+use super::refusal::Outcome;
+use super::search::{Family, Goal, Trials, tolerance_ratio};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::pace::Pace;
+use crate::task::resolved::{Band, OBSERVER_RATIO, Task};
+use crate::task::settings::{TaskSettings, per_chain};
+use crate::task::tracking::Gains;
 
-/// The ratio between gains in the first scan.
-const STRIDE: f64 = 1.6;
+/// The observer's rates that are tried, over the gain: the default, one that passes less of the
+/// sensor's error and excites modes less, and one that sees a disturbance sooner.
+const OBSERVER_RATIOS: [f64; 3] = [OBSERVER_RATIO, 0.5 * OBSERVER_RATIO, 2.0 * OBSERVER_RATIO];
 /// The search ends when the gains are known to this ratio.
 const PRECISION: f64 = 1.02;
+/// The most steps down from the first gains that pass, and the longest such step.
+const DESCENT: (usize, f64) = (24, 3.0);
+/// A search takes about twice this many passes over its task.
+const HALFWAY: f64 = 10.0;
 
 /// What [`tune`] found.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Tuning {
-    /// The lowest gains that certify the tolerance.
-    Met {
-        /// For each chain.
-        gains: Vec<Gains>,
-        /// What they certify.
-        certificate: Certificate,
-    },
-    /// No gains certify it.
-    Missed {
-        /// The gains with the smallest bound within the input limit, and that bound, if any gains have one.
-        best: Option<(Vec<Gains>, Certificate)>,
-        /// What stops higher gains from doing better.
-        limit: Refusal,
-    },
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tuning {
+    /// The task with the lowest gains that certify it, and their observer. If there are none, it has
+    /// those that came closest.
+    pub task: Task,
+    /// The answer for that task. A refusal's cause is what keeps other gains from doing better.
+    pub outcome: Outcome,
 }
 
 /// Searches for the lowest gains, to three digits, with which `task` is certified. The task's own gains are ignored.
@@ -35,135 +38,133 @@ pub enum Tuning {
 /// The position error is about d/(k<sub>c</sub> λⁿ⁻¹), and what sampling can carry is set by
 /// k<sub>c</sub> + (n − 1)λ. For a given product that sum is least at λ = k<sub>c</sub>, so the
 /// search keeps them equal, unless `lambdas` fixes λ for each chain. The chains' gains rise
-/// together, in the ratio that their tolerances ask for.
+/// together, in the ratio that their tolerances ask for. Unless the task fixes the observer, that is
+/// tried at 3, 1.5 and 6 times the gain, in this order.
+///
+/// δ is spent once: the search uses an estimate of the band, and only its result is proven.
 pub fn tune(
     model: &Model,
     task: &Task,
     lambdas: Option<&[f64]>,
     progress: Progress,
 ) -> Result<Tuning, ControlError> {
-    check_count("tolerance", model.chains(), task.tolerance.len())?;
-    task.tolerance.iter().try_for_each(|&tolerance| check_positive("tolerance", tolerance))?;
-    if let Some(lambdas) = lambdas {
-        check_count("lambdas", model.chains(), lambdas.len())?;
-        lambdas.iter().try_for_each(|&lambda| check_positive("lambda", lambda))?;
+    for (name, values) in [("tolerance", Some(&task.tolerance[..])), ("lambda", lambdas)] {
+        let Some(values) = values else { continue };
+        check::count(name, model.chains(), values.len())
+            .and_then(|()| values.iter().try_for_each(|&value| check::positive(name, value)))
+            .map_err(ControlError::of_setting)?;
     }
     let mut task = task.clone();
     task.tracking.gains = vec![Gains { gain: 1.0, lambda: 1.0 }; model.chains()];
-    task.check(model)?;
-    let prover = Prover::new(model, &task, progress)?;
-    let order = model.order() as f64;
-    let estimate = |chain: usize| {
-        let product = prover.pilot.forcing[chain] / task.tolerance[chain];
-        lambdas.map_or(product.powf(order.recip()), |lambdas| {
-            product / lambdas[chain].powf(order - 1.0)
-        })
-    };
-    let estimates: Vec<f64> = (0..model.chains()).map(estimate).collect();
-    let fastest = estimates.iter().copied().fold(0.0, f64::max);
-    // No loop is stable with a gain far above 1/T.
-    let highest = (1.5 / (task.sampling.lag() * fastest)).min(1e4);
-    let lowest = (highest / 300.0).min(0.1);
-    Search { prover, task, estimates, lambdas, best: None }.run(lowest, highest)
+    let pace = Pace::new(progress, HALFWAY);
+    let mut prover = Prover::new(model, &task, &pace)?;
+    let families = prover.families(&task, lambdas);
+    let tuning = prover.search(&task, &families)?;
+    match tuning {
+        Found::Tuned(tuning) => Ok(tuning),
+        // The calibration came out wider than its estimate. The union band needs no second one.
+        Found::Overtaken(first) if task.band == Band::Calibrated => {
+            task.band = Band::Union;
+            Ok(match Prover::new(model, &task, &pace)?.search(&task, &families)? {
+                Found::Tuned(second) if second.outcome.is_ok() => second,
+                _ => first,
+            })
+        }
+        Found::Overtaken(tuning) => Ok(tuning),
+    }
 }
 
-struct Search<'a> {
-    prover: Prover<'a>,
-    task: Task,
-    estimates: Vec<f64>,
-    lambdas: Option<&'a [f64]>,
-    /// The scale whose bound came closest to the tolerance within the input limit, and by what ratio.
-    best: Option<(f64, f64, Certificate)>,
+impl TaskSettings {
+    /// [`tune`] for these settings. Their `gain` is ignored, and their `lambda` is kept if it is given.
+    pub fn tune(&self, model: &Model, progress: Progress) -> Result<Tuning, ControlError> {
+        if self.tolerance.is_empty() {
+            return Err(ControlError::setting("tolerance", "give the position error to tune for"));
+        }
+        let lambdas = per_chain("lambda", &self.lambda, model.chains())?;
+        let task = Self { gain: vec![1.0], lambda: vec![1.0], ..self.clone() }.task(model)?;
+        tune(model, &task, (!lambdas.is_empty()).then_some(&lambdas[..]), progress)
+    }
 }
 
-impl Search<'_> {
-    fn gains(&self, scale: f64) -> Vec<Gains> {
-        let for_chain = |(chain, estimate): (usize, &f64)| {
-            let gain = format!("{:.2e}", (scale * estimate).clamp(1e-12, 1e12))
-                .parse()
-                .unwrap_or(*estimate);
-            Gains { gain, lambda: self.lambdas.map_or(gain, |lambdas| lambdas[chain]) }
+enum Found {
+    Tuned(Tuning),
+    /// The gains passed their trial, but not the proof.
+    Overtaken(Tuning),
+}
+
+impl Prover<'_> {
+    /// One family for each observer to try, with gains that roughly meet the tolerance at a scale of one.
+    fn families(&self, task: &Task, lambdas: Option<&[f64]>) -> Vec<Family> {
+        let order = self.model.order() as f64;
+        let rough =
+            self.preview.forcing.iter().zip(&task.tolerance).enumerate().map(|(chain, (d, e))| {
+                let lambda = lambdas.map_or((d / e).powf(order.recip()), |lambdas| lambdas[chain]);
+                // A loop that can't settle within the task does nothing for it.
+                let gain = (d / e / lambda.powf(order - 1.0)).max(task.duration.recip());
+                Gains { gain, lambda: if lambdas.is_some() { lambda } else { gain } }
+            });
+        let family =
+            Family { gains: rough.collect(), is_lambda_fixed: lambdas.is_some(), observers: None };
+        if !task.observer.is_empty() || task.observers(self.model).is_none() {
+            return vec![family];
+        }
+        let with_observer = |ratio: f64| Family {
+            observers: Some(family.gains.iter().map(|gains| ratio * gains.gain).collect()),
+            ..family.clone()
         };
-        self.estimates.iter().enumerate().map(for_chain).collect()
+        OBSERVER_RATIOS.map(with_observer).into()
     }
 
-    fn attempt(&mut self, scale: f64) -> Result<Result<Certificate, Failure>, ControlError> {
-        self.task.tracking.gains = self.gains(scale);
-        let outcome = self.prover.prove(&self.task)?;
-        if let Err(Failure::Excess(Excess::Tolerance { .. }, bound)) = &outcome {
-            let positions = bound.error.iter().step_by(self.prover.model.order());
-            let ratio = positions
-                .zip(&self.task.tolerance)
-                .map(|(error, tolerance)| error / tolerance)
-                .fold(0.0, f64::max);
-            if self.best.as_ref().is_none_or(|best| ratio < 0.999 * best.1) {
-                self.best = Some((scale, ratio, (**bound).clone()));
+    fn search(&mut self, task: &Task, families: &[Family]) -> Result<Found, ControlError> {
+        let mut missed = Vec::new();
+        for (family, goal) in families.iter().zip([Goal::Closest, Goal::Pass, Goal::Pass]) {
+            let trials = self.explore(task, family, goal)?;
+            if trials.passing().is_some() {
+                let task = family.at(task, self.descend(task, family, &trials)?);
+                let outcome = self.answer(&task)?;
+                let wrap = if outcome.is_ok() { Found::Tuned } else { Found::Overtaken };
+                return Ok(wrap(Tuning { task, outcome }));
             }
+            missed.push((family, trials));
         }
-        Ok(outcome)
-    }
-
-    fn run(mut self, lowest: f64, highest: f64) -> Result<Tuning, ControlError> {
-        // The estimate is usually close, so the scan starts there and comes back for the lower gains.
-        let first = (0.8f64).min(highest / 16.0);
-        let upward =
-            (0..).map(|step| first * STRIDE.powi(step)).take_while(|&scale| scale <= highest);
-        let downward =
-            (1..).map(|step| first / STRIDE.powi(step)).take_while(|&scale| scale >= lowest);
-        for scales in [upward.collect::<Vec<_>>(), downward.collect()] {
-            for scale in scales {
-                if let Ok(certificate) = self.attempt(scale)? {
-                    return self.descend(scale, certificate);
-                }
-                if self
-                    .best
-                    .as_ref()
-                    .is_some_and(|best| (scale / best.0).ln().abs() > 1.5 * STRIDE.ln())
-                {
-                    break;
-                }
+        // The first family's search is the thorough one, so it speaks for all.
+        let (family, trials) = &missed[0];
+        let scale = trials.best(task).map_or(trials.promising, |best| trials.all[best].0);
+        let closest = family.at(task, scale);
+        let mut outcome = self.answer(&closest)?;
+        if let Err(refusal) = &mut outcome {
+            if !refusal.cause.is_of_reference() {
+                refusal.cause = self.limit_on_gains(task, family, trials)?;
+                refusal.gains_limited_by = Some(Box::new(refusal.cause.clone()));
             }
+            refusal.remedies.extend(self.remedy(task, &refusal.cause, Some(family))?);
         }
-        // The gains that pass may lie between two of the scan's.
-        let mut stride = STRIDE;
-        while let Some(centre) =
-            self.best.as_ref().map(|best| best.0).filter(|_| stride > PRECISION)
-        {
-            stride = stride.sqrt();
-            for scale in [centre / stride, centre * stride] {
-                if let Ok(certificate) = self.attempt(scale)? {
-                    return self.descend(scale, certificate);
-                }
-            }
-        }
-        let beyond = self.best.as_ref().map_or((1.0f64).min(highest / 8.0), |best| 1.2 * best.0);
-        let best = self.best.take().map(|(scale, _, certificate)| (self.gains(scale), certificate));
-        match self.attempt(beyond)? {
-            Ok(certificate) => self.descend(beyond, certificate),
-            Err(failure) => {
-                Ok(Tuning::Missed { best, limit: self.prover.diagnose(&self.task, failure)? })
-            }
-        }
+        Ok(Found::Tuned(Tuning { task: closest, outcome }))
     }
 
     /// From gains that pass, down to the lowest that do.
     fn descend(
         &mut self,
-        mut passing: f64,
-        mut certificate: Certificate,
-    ) -> Result<Tuning, ControlError> {
-        let mut failing: Option<f64> = None;
-        for _ in 0..40 {
+        task: &Task,
+        family: &Family,
+        trials: &Trials,
+    ) -> Result<f64, ControlError> {
+        let Some((mut passing, bounds)) = trials.passing() else { return Ok(trials.promising) };
+        let mut ratio = tolerance_ratio(task, bounds);
+        let mut failing = trials.all.iter().map(|trial| trial.0).rfind(|&scale| scale < passing);
+        for _ in 0..DESCENT.0 {
+            // The bound falls no faster than a power of the gains, so this step seldom overshoots.
+            let step = ratio.powf(-family.power(self.model).recip()).clamp(PRECISION, DESCENT.1);
             let scale = match failing {
-                Some(failing) if passing / failing <= PRECISION => break,
-                Some(failing) => (passing * failing).sqrt(),
-                None => passing / STRIDE,
+                Some(failing) if passing / failing <= PRECISION * (1.0 + 1e-9) => break,
+                Some(failing) => (passing / step).max((passing * failing).sqrt()),
+                None => passing / step,
             };
-            match self.attempt(scale)? {
-                Ok(found) => (passing, certificate) = (scale, found),
+            match self.trial(&family.at(task, scale))? {
+                Ok(bounds) => (passing, ratio) = (scale, tolerance_ratio(task, &bounds)),
                 Err(_) => failing = Some(scale),
             }
         }
-        Ok(Tuning::Met { gains: self.gains(passing), certificate })
+        Ok(passing)
     }
 }

@@ -6,7 +6,7 @@ use fill_distance::{
 use gp_core::{Prior, Rows, Shape};
 use kernels::Profile;
 
-use crate::ControlError;
+use crate::error::ControlError;
 
 /// Rows that are more length scales away than this count for nothing, which keeps φ̄ finite.
 const HORIZON: f64 = 10.0;

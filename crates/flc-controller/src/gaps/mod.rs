@@ -3,15 +3,16 @@
 mod gauge;
 
 use fill_distance::Demand;
-use numerics::Interval;
+use numerics::{Interval, check, dot};
 use uniform_bounds::{JointBand, SeparateBands};
+
+use crate::error::ControlError;
+use crate::law::controller::Controller;
+use crate::model::Model;
+use crate::task::resolved::Task;
 
 pub use gauge::Reading;
 pub(crate) use gauge::{Gauge, windows};
-
-use crate::error::{check_count, check_limit, require};
-use crate::small::dot;
-use crate::{ControlError, Controller, Model, Task};
 
 /// The most instants in a profile, and the most nodes in a map.
 const MAX_POINTS: f64 = (1 << 20) as f64;
@@ -86,7 +87,7 @@ impl<'a> Gaps<'a> {
     ) -> Result<Self, ControlError> {
         task.check(model)?;
         for (name, value) in [("window", settings.window), ("budget", settings.budget)] {
-            require(value > 0.0 && value <= 1.0, name, value, "above 0 and at most 1")?;
+            check::require(value > 0.0 && value <= 1.0, name, value, "above 0 and at most 1")?;
         }
         let domain = domain(model, task)?;
         let (mut gauges, mut bands) = (Vec::new(), Vec::new());
@@ -103,7 +104,7 @@ impl<'a> Gaps<'a> {
 
     /// Takes β and γ from the paper's Lemma 1 instead, for a model with one chain.
     pub fn with_bands(self, bands: &SeparateBands) -> Result<Self, ControlError> {
-        check_count("functions with a band", self.gauges.len(), bands.gammas().len())?;
+        check::count("functions with a band", self.gauges.len(), bands.gammas().len())?;
         let bands = bands.gammas().iter().map(|&gamma| (bands.beta(), gamma)).collect();
         Ok(Self { bands, ..self })
     }
@@ -120,7 +121,7 @@ impl<'a> Gaps<'a> {
 
     /// The readings on the reference, at `count` instants from 0 to the task's duration.
     pub fn along_reference(&self, count: usize) -> Result<GapProfile, ControlError> {
-        check_limit("points", count as f64, MAX_POINTS)?;
+        check::limit("points", count as f64, MAX_POINTS)?;
         let times = spaced(Interval::new(0.0, self.task.duration), count);
         let places = times.iter().map(|&t| (t, self.task.tracking.state(self.model.order(), t)));
         Ok(GapProfile { readings: self.read(places)?, times })
@@ -135,10 +136,10 @@ impl<'a> Gaps<'a> {
         ranges: [Interval; 2],
         count: usize,
     ) -> Result<GapMap, ControlError> {
-        check_limit("points", (count as f64).powi(2), MAX_POINTS)?;
+        check::limit("points", (count as f64).powi(2), MAX_POINTS)?;
         let last = axes[0].max(axes[1]);
         let usable = axes[0] != axes[1] && last < self.model.states();
-        require(usable, "axes", last as f64, "two different states of the model")?;
+        check::require(usable, "axes", last as f64, "two different states of the model")?;
         let nodes = ranges.map(|range| spaced(range, count));
         let centre = self.task.tracking.state(self.model.order(), time);
         let places = (0..count * count).map(|node| {

@@ -1,7 +1,8 @@
 //! The reference ahead, as a few points.
 
 use super::Learning;
-use crate::{Controller, Model};
+use crate::law::controller::Controller;
+use crate::model::Model;
 
 /// A state x and weights w, which stand for w₀ f(x) + Σⱼ wⱼ gⱼ(x).
 pub(super) type Functional<'a> = (&'a [f64], &'a [f64]);

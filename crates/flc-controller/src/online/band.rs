@@ -1,10 +1,10 @@
 //! A band that survives adding, dropping and rejecting rows.
 
 use gp_core::Posterior;
+use numerics::{ArgumentError, check};
 use uniform_bounds::RkhsBand;
 
-use crate::ControlError;
-use crate::error::{check_positive, check_size, require};
+use crate::error::ControlError;
 
 /// The band on f + g·u, as a multiple of its posterior deviation σ(x, u).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,12 +33,12 @@ pub enum OnlineBand {
 }
 
 impl OnlineBand {
-    pub(super) fn check(self) -> Result<(), ControlError> {
+    pub(super) fn check(self) -> Result<(), ArgumentError> {
         match self {
-            Self::Deviations(count) => check_positive("band's deviations", count),
+            Self::Deviations(count) => check::positive("band's deviations", count),
             Self::Rkhs { norm_bound, delta, .. } => {
-                check_size("norm bound", norm_bound)?;
-                require(0.0 < delta && delta < 1.0, "risk δ", delta, "between 0 and 1")
+                check::size("norm bound", norm_bound)?;
+                check::require(0.0 < delta && delta < 1.0, "risk δ", delta, "between 0 and 1")
             }
         }
     }

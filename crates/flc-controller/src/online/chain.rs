@@ -1,12 +1,14 @@
 //! What the online controller keeps for one chain.
 
 use gp_core::{GpError, Posterior, Workspace};
+use numerics::check;
 
 use super::ahead::{Functional, is_usable};
 use super::exchange::{Exchange, Plan};
 use super::{Learning, Rejection};
-use crate::error::require;
-use crate::{ControlError, Model, Tracking};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::task::tracking::Tracking;
 
 /// The most that tr K may be, in units of s_on². Much above it, a posterior factorises again.
 const MAX_CONDITION: f64 = 1e13;
@@ -42,7 +44,12 @@ impl Chain {
         let filter = gains.filter(model.order());
         let allowed = gains.gain * filter[0] * learning.tolerance[index];
         let disturbance = learning.disturbance.get(index).copied().unwrap_or(0.0);
-        require(disturbance < allowed, "disturbance", disturbance, "below k_c λⁿ⁻¹ · tolerance")?;
+        check::require(
+            disturbance < allowed,
+            "disturbance",
+            disturbance,
+            "below k_c λⁿ⁻¹ · tolerance",
+        )?;
         let mut workspace = posterior.workspace();
         workspace.reserve(learning.budget);
         let (x, mut weights) = (vec![0.0; model.states()], vec![0.0; model.chains() + 1]);
@@ -50,7 +57,7 @@ impl Chain {
         weights[0] = 1.0;
         let resolved = is_resolved(posterior, (&x, &weights), learning)?;
         let (noise, range) = (posterior.prior().noise_sd(), "at least √(budget + 1) s_f / 3·10⁶");
-        require(noise > 0.0 && resolved, "prior's noise", noise, range)?;
+        check::require(noise > 0.0 && resolved, "prior's noise", noise, range)?;
         Ok(Self {
             index,
             workspace,

@@ -1,6 +1,7 @@
 //! The control law on a model that it keeps up to date.
 
 use gp_core::{Posterior, Solver};
+use numerics::check;
 
 use super::ahead::{Ahead, is_usable};
 use super::chain::Chain;
@@ -8,8 +9,11 @@ use super::exchange::Plan;
 use super::singularity::GainGuard;
 use super::watch::Watch;
 use super::{Counts, Guarantee, Learning, Need, OnlineBand, Rejection, Update};
-use crate::error::check_count;
-use crate::{ControlError, Controller, Feedback, Model, Tracking};
+use crate::error::ControlError;
+use crate::law::controller::Controller;
+use crate::model::Model;
+use crate::simulation::scenario::Feedback;
+use crate::task::tracking::Tracking;
 
 /// How many times its loss an exchange must gain to be worth a measurement. Rows of a good set are
 /// all worth about the same, so this is what ends the measuring when the tolerance is out of reach.
@@ -107,9 +111,9 @@ impl OnlineController {
     ///
     /// It may be called unasked. A bad measurement is an [`Update::Rejected`], not an error.
     pub fn learn(&mut self, x: &[f64], u: &[f64], y: &[f64]) -> Result<Update, ControlError> {
-        check_count("states", self.model().states(), x.len())?;
-        check_count("inputs", self.chains.len(), u.len())?;
-        check_count("measurements", self.chains.len(), y.len())?;
+        check::count("states", self.model().states(), x.len())?;
+        check::count("inputs", self.chains.len(), u.len())?;
+        check::count("measurements", self.chains.len(), y.len())?;
         self.weights[1..].copy_from_slice(u);
         let update = match self.rehearse(x, y)? {
             Some(rejection) => Update::Rejected(rejection),

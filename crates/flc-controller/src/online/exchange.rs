@@ -11,10 +11,10 @@
 //! The task's points are the waypoints and the candidate itself, since the plant is there now.
 
 use gp_core::{GpError, Posterior};
+use numerics::dot;
 
 use super::Learning;
 use super::ahead::{Ahead, Functional};
-use crate::small::dot;
 
 /// What to do with a candidate.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,8 +1,12 @@
 //! When to measure, and how much to remember.
 
+use numerics::check;
+
 use super::OnlineBand;
-use crate::error::{check_count, check_limit, check_positive, check_sizes, require};
-use crate::{ControlError, Model};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::task::resolved::{Band, Task};
+use crate::task::settings::{TaskSettings, per_chain};
 
 /// The most rows in a budget. A chain's factor then takes 135 MB.
 const MAX_BUDGET: usize = 4096;
@@ -54,24 +58,42 @@ impl Learning {
     }
 
     pub(super) fn check(&self, model: &Model) -> Result<(), ControlError> {
-        check_count("tolerances", model.chains(), self.tolerance.len())?;
-        self.tolerance.iter().try_for_each(|&value| check_positive("tolerance", value))?;
-        check_sizes("disturbance", model.chains(), &self.disturbance)?;
-        check_positive("horizon", self.horizon)?;
-        check_positive("budget", self.budget as f64)?;
-        check_positive("number of waypoints", self.waypoints as f64)?;
-        check_positive("outlier's deviations", self.outlier_deviations)?;
-        check_positive("patience", f64::from(self.patience))?;
+        check::count("tolerances", model.chains(), self.tolerance.len())?;
+        self.tolerance.iter().try_for_each(|&value| check::positive("tolerance", value))?;
+        check::sizes("disturbance", model.chains(), &self.disturbance)?;
+        check::positive("horizon", self.horizon)?;
+        check::positive("budget", self.budget as f64)?;
+        check::positive("number of waypoints", self.waypoints as f64)?;
+        check::positive("outlier's deviations", self.outlier_deviations)?;
+        check::positive("patience", f64::from(self.patience))?;
         let floor = self.gain_floor;
-        require(0.0 < floor && floor < 1.0, "gain floor", floor, "between 0 and 1")?;
+        check::require(0.0 < floor && floor < 1.0, "gain floor", floor, "between 0 and 1")?;
         let rows = model.posteriors().iter().map(|chain| chain.rows().len()).max().unwrap_or(0);
         for (name, limit, found) in [
             ("rows in the budget", MAX_BUDGET, self.budget),
             ("waypoints", MAX_WAYPOINTS, self.waypoints),
             ("starting rows (select some, or raise the budget)", self.budget, rows),
         ] {
-            check_limit(name, found as f64, limit as f64)?;
+            check::limit(name, found as f64, limit as f64)?;
         }
-        self.band.check()
+        Ok(self.band.check()?)
+    }
+}
+
+impl TaskSettings {
+    /// An [`OnlineController`](crate::OnlineController)'s defaults, with this task's tolerance and
+    /// disturbance (zero by default). Its band is the proven one if the task's is `rkhs`.
+    pub fn learning(&self, model: &Model, horizon: f64) -> Result<Learning, ControlError> {
+        if self.tolerance.is_empty() {
+            return Err(ControlError::setting("tolerance", "give a value, or one for each chain"));
+        }
+        let mut learning =
+            Learning::new(per_chain("tolerance", &self.tolerance, model.chains())?, horizon);
+        learning.disturbance = per_chain("disturbance", &self.disturbance, model.chains())?;
+        if let Band::Rkhs { norm_bound, noise_bound } = self.band()? {
+            let delta = self.delta.unwrap_or(Task::DELTA);
+            learning.band = OnlineBand::Rkhs { norm_bound, noise_bound, delta };
+        }
+        Ok(learning)
     }
 }

@@ -1,10 +1,11 @@
 //! Keeping μ_G invertible.
 
 use gp_core::GpError;
+use numerics::small;
 
 use super::ahead::Functional;
 use super::chain::Chain;
-use crate::{Model, small};
+use crate::model::Model;
 
 /// Compares μ_G with that of the starting model, G₀.
 ///

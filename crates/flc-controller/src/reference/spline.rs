@@ -9,7 +9,7 @@ use super::ranges::Ranges;
 use super::shape::{confine, settle};
 use super::smoothing::smooth;
 use super::tolerance::tolerances;
-use crate::error::{ControlError, check_count};
+use crate::error::ControlError;
 use crate::model::MAX_ORDER;
 
 /// A time that was computed from the ends may pass them by this share of the span.
@@ -37,8 +37,8 @@ impl Spline {
     /// The path along `positions` at rising `times`, for chains of the given order.
     pub fn new(times: &[f64], positions: &[f64], order: usize) -> Result<Self, ControlError> {
         let count = times.len();
-        check_count("positions", count, positions.len())?;
-        check_count("least number of reference points", count.max(2), count)?;
+        numerics::check::count("positions", count, positions.len())?;
+        numerics::check::count("least number of reference points", count.max(2), count)?;
         let is_bad = |row: usize| {
             !((times[row] - times[0]).is_finite()
                 && positions[row].is_finite()

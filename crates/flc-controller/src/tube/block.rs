@@ -1,13 +1,15 @@
 //! The interpolated posterior over one box.
 
-use numerics::Interval;
+use numerics::{Interval, dot};
 use uniform_bounds::LatticeBand;
 
+use super::closed_loop::ClosedLoop;
 use super::lattice::{Cover, Lattice};
-use crate::Model;
 
 /// The nodes of one cover, with what interpolation between them can miss. Lists of *terms* have an
 /// entry for each component of each chain.
+///
+/// Its means are the learned, smooth part alone, and each chain's μ_f is less J₀·x.
 #[derive(Default)]
 pub(super) struct Block {
     pub(super) cover: Cover,
@@ -21,23 +23,30 @@ pub(super) struct Block {
     pub(super) band_slack: Vec<f64>,
     /// For each term, how far the mean can be from its interpolant.
     pub(super) mean_slack: Vec<f64>,
-    /// For each term and state, the range of the mean's derivative, without its prior mean and jumps.
+    /// For each term and state, the range of the interpolant's derivative.
+    pub(super) quotients: Vec<Interval>,
+    /// The same for the mean itself.
     pub(super) slopes: Vec<Interval>,
 }
 
 impl Block {
-    /// `mean_norms` are the posteriors' [`mean_norm`](gp_core::Posterior::mean_norm)s.
     pub(super) fn new(
-        model: &Model,
+        closed_loop: &ClosedLoop,
         lattice: &Lattice,
         cover: Cover,
         ids: &[usize],
         bands: &[LatticeBand],
-        mean_norms: &[f64],
     ) -> Self {
+        let (ClosedLoop { model, design, .. }, mean_norms) = (closed_loop, &lattice.mean_norms);
         let (spacing, chains, fields) =
             (lattice.spacing(cover.level), model.chains(), lattice.fields());
-        let nodes: Vec<f64> = ids.iter().flat_map(|&id| lattice.values(id)).copied().collect();
+        let mut nodes = Vec::with_capacity(ids.len() * chains * fields);
+        ids.iter().for_each(|&id| nodes.extend_from_slice(lattice.values(id)));
+        let states = ids.iter().flat_map(|&id| lattice.point(id).chunks_exact(model.order()));
+        let laws = design.laws.iter().cycle();
+        for ((values, own), law) in nodes.chunks_exact_mut(fields).zip(states).zip(laws) {
+            values[0] -= dot(&law.slope, own);
+        }
         let mut block = Self { cover, spacing, nodes, fields, chains, ..Self::default() };
         for (chain, posterior) in model.posteriors().iter().enumerate() {
             block.band_slack.extend(bands[chain].slack(posterior, &block.spacing));
@@ -51,7 +60,9 @@ impl Block {
                 );
                 for state in 0..model.states() {
                     // A difference quotient is an average of the derivative within the cell.
-                    let quotients = block.quotients(lattice, chain * fields + component, state);
+                    let quotients =
+                        block.quotient_range(lattice, chain * fields + component, state);
+                    block.quotients.push(quotients);
                     block.slopes.push(quotients.widened(
                         mean_norms[chain] * kernel.slope_change_sd(state, &block.spacing),
                     ));
@@ -82,7 +93,7 @@ impl Block {
         (self.cover.shape().nth(state).unwrap_or(1), stride)
     }
 
-    fn quotients(&self, lattice: &Lattice, field: usize, state: usize) -> Interval {
+    fn quotient_range(&self, lattice: &Lattice, field: usize, state: usize) -> Interval {
         let ((count, stride), first) = (self.axis(state), self.cover.ranges[state].0);
         let (mut lo, mut hi) = (f64::INFINITY, f64::NEG_INFINITY);
         for line in self.nodes.chunks_exact(count * stride) {
@@ -121,7 +132,7 @@ impl Block {
         }
     }
 
-    /// One chain's values at each corner: the means less their prior means, their errors, the covariances.
+    /// One chain's values at each corner: the means, their errors, the covariances.
     pub(super) fn corners(&self, chain: usize) -> impl Iterator<Item = &[f64]> {
         self.corners.chunks_exact(self.fields).skip(chain).step_by(self.chains)
     }

@@ -1,11 +1,9 @@
 //! Every input that the law can give in a box.
 
-use numerics::Interval;
+use numerics::{Interval, absolute_dot, dot, small};
 
 use super::block::Block;
-use super::march::Fault;
-use crate::Model;
-use crate::small::{self, absolute_dot, dot};
+use super::bounds::Fault;
 
 /// A parallelepiped that holds π(x, t) = μ_G(x)⁻¹(ν − μ_f(x)).
 pub(super) struct Inputs {
@@ -16,28 +14,34 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    /// For states in `domain` and each chain's ν in `demands`.
+    /// The inputs of a slice with cold holds: zero, and any that the law `commanded` in its other holds.
+    pub(super) fn with_zero(commanded: Option<Self>, chains: usize) -> Self {
+        let zero: Vec<f64> = (0..=chains).map(|component| f64::from(component == 0)).collect();
+        let mut vertices = commanded.map_or(Vec::new(), |inputs| inputs.vertices);
+        vertices.push(zero);
+        Self::spanned_by(vertices)
+    }
+
+    fn spanned_by(vertices: Vec<Vec<f64>>) -> Self {
+        let hull = |component: usize| {
+            let weights = vertices.iter().map(|vertex| Interval::point(vertex[component]));
+            weights.reduce(Interval::hull).unwrap_or(Interval::ENTIRE)
+        };
+        Self { ranges: (0..vertices[0].len()).map(hull).collect(), vertices }
+    }
+
+    /// For each chain's ν in `demands`, and means that are the block's plus `extras`.
     ///
     /// With C the midpoint of μ_G's range, R its radius and u₀ a central input, u = u₀ + δ solves
     /// C δ = b + (C − μ_G) δ, where b = ν − μ_f − μ_G u₀. If |C⁻¹| R has spectral radius below one, no
     /// μ_G in the range is singular and |δ| ≤ (I − |C⁻¹| R)⁻¹ |C⁻¹| |b| (Neumaier, *Interval Methods
     /// for Systems of Equations*, chapter 4). For one input that asks only that μ_g keep its sign.
     pub(super) fn enclose(
-        model: &Model,
         block: &Block,
-        domain: &[Interval],
+        extras: &[Interval],
         demands: &[Interval],
     ) -> Result<Self, Fault> {
-        let (chains, components) = (model.chains(), model.chains() + 1);
-        let priors = model.posteriors().iter().flat_map(|posterior| posterior.prior().means());
-        // What each mean holds besides its interpolated part.
-        let extras: Vec<Interval> = priors
-            .zip(&block.mean_slack)
-            .map(|(mean, &slack)| mean.range(domain).widened(slack))
-            .collect();
-        if !extras.iter().all(|extra| extra.is_finite()) {
-            return Err(Fault::UndefinedPrior);
-        }
+        let (chains, components) = (demands.len(), demands.len() + 1);
         let range = |chain: usize, weights: &[f64]| {
             let values = block.corners(chain).map(|corner| dot(weights, corner));
             let (lo, hi) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(lo, hi), value| {
@@ -98,18 +102,8 @@ impl Inputs {
                 .chain(rows().zip(&central[1..]).map(|(row, central)| central + dot(row, &corner)))
                 .collect::<Vec<f64>>()
         };
-        let vertices: Vec<Vec<f64>> = (0..1 << chains).map(vertex).collect();
-        let hull = |c: usize| {
-            vertices
-                .iter()
-                .map(|vertex| Interval::point(vertex[c]))
-                .fold(Interval::point(vertices[0][c]), Interval::hull)
-        };
-        let ranges: Vec<Interval> = (0..components).map(hull).collect();
-        if ranges.iter().all(|range| range.is_finite()) {
-            Ok(Self { vertices, ranges })
-        } else {
-            Err(Fault::Unbounded)
-        }
+        let inputs = Self::spanned_by((0..1 << chains).map(vertex).collect());
+        let is_bounded = inputs.ranges.iter().all(|range| range.is_finite());
+        if is_bounded { Ok(inputs) } else { Err(Fault::Unbounded) }
     }
 }

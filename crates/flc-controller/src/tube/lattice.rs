@@ -5,20 +5,27 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gp_core::{GpError, Shape};
 use numerics::Interval;
 
-use super::{Pilot, Timeline};
-use crate::Model;
+use super::preview::Preview;
+use super::source::Source;
+use super::timeline::Timeline;
+use crate::error::ControlError;
+use crate::model::{Friction, Model};
 
-/// The share of d that the slack takes at level 0.
+/// The share of d that the slack takes at level 0, with up to two states. Each further state doubles
+/// it, since the nodes grow with a higher power of their density.
 const SLACK_SHARE: f64 = 0.01;
 /// Roughly what multiplies an interpolation error's deviation in the slack.
 const TYPICAL_SLACK_MULTIPLIER: f64 = 9.0;
 /// The operations that the posterior at all nodes of one tube may take: about two seconds.
 const NODE_WORK: f64 = 1e11;
-/// The node visits that one march may take.
-const VISITS: f64 = 6e6;
+/// The visits to the numbers at nodes that one march may take, for each state.
+const VISITS: f64 = 1e8;
+/// The most that the slack's share grows with the states.
+const WIDEST_SLACK_SHARE: f64 = 0.08;
+/// When nodes are missing, about this many are computed at once, for up to this many slices ahead.
+const BATCH: (usize, usize) = (400, 600);
 
 /// The nodes around a box: a level, and the first and last index along each state.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,33 +58,40 @@ impl Cover {
 
 pub(crate) struct Lattice<'a> {
     model: &'a Model,
+    sources: Vec<Source<'a>>,
     base: Vec<f64>,
     /// States at whose zero a trend jumps. They have a node on each side of it: indices −1 and 0.
     pub(super) jumps: Vec<bool>,
+    frictions: Vec<Vec<Friction>>,
+    /// Each posterior's [`mean_norm`](gp_core::Posterior::mean_norm).
+    pub(super) mean_norms: Vec<f64>,
     budget: f64,
     /// For each level, how many cells the reference passes through.
     path_cells: HashMap<i32, f64>,
     ids: HashMap<Box<[i64]>, usize>,
     points: Vec<f64>,
-    /// For each node and chain: the means less their prior means, the means' errors, the covariances.
+    /// For each node and chain: the means less their prior means and friction, the means' errors, the covariances.
     values: Vec<f64>,
     /// For each node and chain, the factor on a calibrated band.
     allowances: Vec<f64>,
 }
 
 impl<'a> Lattice<'a> {
-    pub(crate) fn new(model: &'a Model, pilot: &Pilot) -> Self {
+    pub(crate) fn new(model: &'a Model, preview: &Preview) -> Result<Self, ControlError> {
         let (states, posteriors) = (model.states(), model.posteriors());
+        let share =
+            (SLACK_SHARE * 2f64.powi(states.saturating_sub(2) as i32)).min(WIDEST_SLACK_SHARE);
         let spacing = |state: usize| {
             let kernels =
                 || posteriors.iter().flat_map(|posterior| posterior.prior().kernel().components());
             let fits = |spacing: &f64| {
-                posteriors.iter().zip(&pilot.forcing).all(|(posterior, forcing)| {
-                    let terms = posterior.prior().kernel().components().iter().zip(&pilot.weights);
+                posteriors.iter().zip(&preview.forcing).all(|(posterior, forcing)| {
+                    let terms =
+                        posterior.prior().kernel().components().iter().zip(&preview.weights);
                     let sd: f64 = terms
                         .map(|(kernel, weight)| weight * kernel.interpolation_sd(state, *spacing))
                         .sum();
-                    TYPICAL_SLACK_MULTIPLIER * sd <= SLACK_SHARE * forcing / states as f64
+                    TYPICAL_SLACK_MULTIPLIER * sd <= share * forcing / states as f64
                 })
             };
             let widest = 0.125
@@ -86,22 +100,18 @@ impl<'a> Lattice<'a> {
                     .fold(f64::INFINITY, f64::min);
             (0..120).map(|step| widest * 0.9f64.powi(step)).find(fits).unwrap_or(widest * 3e-6)
         };
-        let jumps_at = |state| {
-            posteriors
-                .iter()
-                .flat_map(|posterior| posterior.prior().trends())
-                .any(|trend| trend.shape == Shape::Sign(state))
-        };
-        let per_node: f64 = posteriors
-            .iter()
-            .map(|p| {
-                (p.rank().unwrap_or(p.rows().len()) as f64).powi(2) * p.prior().components() as f64
-            })
-            .sum();
-        Self {
+        let frictions = model.frictions();
+        let jumps_at = |state| frictions.iter().flatten().any(|term| term.state == state);
+        let sources = (0..model.chains()).map(|chain| Source::new(model, chain, preview));
+        let sources = sources.collect::<Result<Vec<_>, _>>()?;
+        let per_node: f64 = sources.iter().map(Source::work).sum();
+        Ok(Self {
             model,
+            sources,
             base: (0..states).map(spacing).collect(),
             jumps: (0..states).map(jumps_at).collect(),
+            frictions,
+            mean_norms: posteriors.iter().map(|posterior| posterior.mean_norm()).collect(),
             budget: (NODE_WORK / per_node)
                 .clamp(2000.0, 100_000.0)
                 .max(4.0 * 3f64.powi(states as i32)),
@@ -110,7 +120,7 @@ impl<'a> Lattice<'a> {
             points: Vec::new(),
             values: Vec::new(),
             allowances: Vec::new(),
-        }
+        })
     }
 
     /// The numbers kept for one chain at one node.
@@ -139,7 +149,9 @@ impl<'a> Lattice<'a> {
         domain: &[Interval],
         timeline: &Timeline,
     ) -> i32 {
-        let per_slice = (VISITS / (timeline.slices << self.model.chains()) as f64)
+        let chains = self.model.chains();
+        let per_node = chains * self.fields() * domain.len();
+        let per_slice = (VISITS / (per_node * (timeline.slices << chains)) as f64)
             .max(3f64.powi(domain.len() as i32));
         let fits = |level: &i32| {
             let sides: Vec<f64> = domain
@@ -159,7 +171,7 @@ impl<'a> Lattice<'a> {
         if let Some(&count) = self.path_cells.get(&level) {
             return count;
         }
-        let (spacing, margins) = (self.spacing(level), vec![0.0; self.base.len()]);
+        let (spacing, margins) = (self.spacing(level), vec![Interval::ZERO; self.base.len()]);
         let cell = |slice| {
             timeline
                 .around(slice, &margins)
@@ -197,17 +209,18 @@ impl<'a> Lattice<'a> {
     pub(super) fn nodes(
         &mut self,
         cover: &Cover,
-        pilot: &Pilot,
+        preview: &Preview,
         upcoming: impl Fn(&Self, usize) -> Option<Cover>,
-    ) -> Result<Vec<usize>, GpError> {
+    ) -> Result<Vec<usize>, ControlError> {
         let (states, known) = (self.base.len(), self.ids.len());
         let ids = self.register(cover);
         if self.ids.len() == known {
             return Ok(ids);
         }
         let mut last = cover.clone();
-        for ahead in 1..600 {
-            let Some(next) = upcoming(self, ahead).filter(|_| self.ids.len() < known + 400) else {
+        for ahead in 1..BATCH.1 {
+            let Some(next) = upcoming(self, ahead).filter(|_| self.ids.len() < known + BATCH.0)
+            else {
                 break;
             };
             if next != last {
@@ -219,26 +232,22 @@ impl<'a> Lattice<'a> {
             (&self.points[known * states..], self.fields(), self.model.chains());
         self.values.resize(self.ids.len() * chains * fields, f64::NAN);
         self.allowances.resize(self.ids.len() * chains, 1.0);
-        let stations: Vec<_> =
-            points.chunks_exact(states).map(|x| pilot.nearest(x, &self.base)).collect();
+        let nearest: Vec<_> =
+            points.chunks_exact(states).map(|x| preview.nearest(x, &self.base)).collect();
         for (chain, posterior) in self.model.posteriors().iter().enumerate() {
-            let predictions = posterior.predict(points)?;
-            for (node, (station, p)) in stations.iter().zip(predictions.iter()).enumerate() {
-                self.allowances[(known + node) * chains + chain] =
-                    station.map_or(1.0, |station| pilot.allowance(station, chain, &p));
-            }
-            let slots = self.values[known * chains * fields..]
-                .chunks_exact_mut(fields)
-                .skip(chain)
-                .step_by(chains);
-            for ((slot, p), x) in slots.zip(predictions.iter()).zip(points.chunks_exact(states)) {
-                let shifts = p
-                    .means()
-                    .iter()
+            let predictions = self.sources[chain].predict(points)?;
+            let found =
+                predictions.chunks_exact(fields).zip(points.chunks_exact(states)).zip(&nearest);
+            for (node, ((values, x), point)) in (known..).zip(found) {
+                let (place, covariances) = (node * chains + chain, &values[2 * (chains + 1)..]);
+                self.allowances[place] =
+                    point.map_or(1.0, |point| preview.allowance(point, chain, covariances));
+                let slot = &mut self.values[place * fields..][..fields];
+                slot.copy_from_slice(values);
+                slot.iter_mut()
                     .zip(posterior.prior().means())
-                    .map(|(mean, prior)| mean - prior.value(x));
-                let values = shifts.chain(p.mean_errors().iter().chain(p.covariances()).copied());
-                slot.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+                    .for_each(|(mean, prior)| *mean -= prior.value(x));
+                self.frictions[chain].iter().for_each(|term| slot[term.component] -= term.at(x));
             }
         }
         Ok(ids)
@@ -267,12 +276,7 @@ impl<'a> Lattice<'a> {
         self.allowances[node * self.model.chains() + chain]
     }
 
-    /// The coordinates of `nodes`, row by row.
-    pub(crate) fn points(&self, nodes: &[usize]) -> Vec<f64> {
-        nodes
-            .iter()
-            .flat_map(|&node| &self.points[node * self.base.len()..][..self.base.len()])
-            .copied()
-            .collect()
+    pub(crate) fn point(&self, node: usize) -> &[f64] {
+        &self.points[node * self.base.len()..][..self.base.len()]
     }
 }

@@ -1,21 +1,19 @@
 //! The proof behind a certificate, for a given band.
 //!
-//! In closed loop each chain's error obeys the stable linear system ėₙ = −K·e + d, where d collects
-//! the model's error, the disturbance, and the effects of old and inexact measurements. Time is cut
-//! into slices. On each, a claim |d| ≤ D puts the state in a box, through the impulse responses. If
-//! d is strictly below D everywhere in that box, the claim can never be the first to fail.
+//! In closed loop each chain is a stable linear system, driven by a forcing d that collects the
+//! model's error, the disturbance, and what the law's linear part leaves out. Time is cut into
+//! slices. On each, a claimed range for d puts the state in a box, through the impulse responses. If d
+//! is strictly inside that range everywhere in that box, the claim can never be the first to fail.
 
 mod block;
+pub(crate) mod bounds;
+mod chain;
+pub(crate) mod closed_loop;
 mod history;
 mod inputs;
-mod lattice;
-mod march;
-mod pilot;
-mod response;
+pub(crate) mod lattice;
+pub(crate) mod march;
+pub(crate) mod preview;
 mod slice;
+mod source;
 mod timeline;
-
-pub(crate) use lattice::Lattice;
-pub(crate) use march::{Fault, March, Proof, Stop};
-pub(crate) use pilot::{Pilot, Station};
-pub(crate) use timeline::Timeline;

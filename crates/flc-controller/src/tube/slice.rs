@@ -1,166 +1,178 @@
-//! The bound on d during one slice, given how large the errors can be.
+//! The bound on d during one slice, given how large the outputs can be.
 //!
-//! The input u that acts at time t was computed at some s in [t − T, t], from x̂ = x(s) + ε. With
-//! μ(x) = μ_f(x) + μ_G(x) u and Δ the model's error,
+//! The input u that acts at time t was computed for an instant s, at the state x̂ = x_d(s) + z, so
+//! that μ(x̂) = x_d⁽ⁿ⁾(s) + W + J₀·z, where μ(x) = μ_f(x) + μ_G(x) u. With Δ the model's error and S
+//! the slope of μ somewhere between x and x̂, that leaves e⁽ⁿ⁾ = J₀·e + W + d for
 //!
-//! ėₙ(t) = −K·e(s) − K·ε + Δ(x(t), u) + w + [μ(x(t)) − μ(x̂)] + [x_d⁽ⁿ⁾(s) − x_d⁽ⁿ⁾(t)].
+//! d = Δ(x, u) + w + (S − J₀)·(e − z) + [S·(x_d(t) − x_d(s)) − x_d⁽ⁿ⁾(t) + x_d⁽ⁿ⁾(s)] + friction.
 //!
-//! That bounds |ėₙ|, and d = ėₙ + K·e(t) has K·(e(t) − e(s)) in place of the first term.
+//! The bracket is close to a *drift* times t − s. That part is known, and only the rest is bounded.
 
-use gp_core::Shape;
-use numerics::Interval;
+use numerics::{Interval, dot};
 use uniform_bounds::LatticeBand;
 
 use super::block::Block;
+use super::bounds::{ErrorBudget, Fault};
+use super::chain::{Claim, Reach};
+use super::closed_loop::ClosedLoop;
 use super::inputs::Inputs;
-use super::march::Fault;
-use super::timeline::Timeline;
-use crate::small::dot;
-use crate::{Causes, Model, Task};
-
-/// Bounds on one chain's errors from T before a slice to its end.
-#[derive(Clone)]
-pub(super) struct Reach {
-    /// |e₁| … |eₙ|, |r| and |K·e|.
-    pub(super) outputs: Vec<f64>,
-    /// |ėₙ|.
-    pub(super) acceleration: f64,
-}
+use crate::linear::outputs::Outputs;
+use crate::model::{Friction, sign};
 
 /// What follows from a [`Reach`] of every chain.
 pub(super) struct SliceBound {
-    /// For each chain, the parts of the bound on |d|.
-    pub(super) forcing: Vec<Causes>,
-    /// For each chain, the bound on |ėₙ|.
-    pub(super) acceleration: Vec<f64>,
-    /// The range of each input.
+    /// For each chain, the bounds on d.
+    pub(super) claims: Vec<Claim>,
+    /// For each chain, the parts of the larger of those.
+    pub(super) forcing: Vec<ErrorBudget>,
+    /// For each chain, the drift that would have left the least to bound.
+    pub(super) drifts: Vec<f64>,
+    /// The range of each input that acts.
     pub(super) inputs: Vec<Interval>,
+    /// The same for the controller's inputs alone. Empty if every hold is cold.
+    pub(super) commands: Vec<Interval>,
 }
 
-/// What stays the same from slice to slice.
-pub(super) struct Loop<'a> {
-    pub(super) model: &'a Model,
-    pub(super) timeline: &'a Timeline,
+/// One slice, with a box that holds every true and estimated state.
+pub(super) struct Slice<'a> {
+    pub(super) closed_loop: &'a ClosedLoop<'a>,
     pub(super) bands: &'a [LatticeBand],
-    caution: f64,
-    disturbance: Vec<f64>,
-    state_error: Vec<f64>,
-    feedback: Vec<Vec<f64>>,
-    /// For each chain, the component, the state and the height of each jump in its mean.
-    jumps: Vec<Vec<(usize, usize, f64)>>,
+    pub(super) frictions: &'a [Vec<Friction>],
+    pub(super) index: usize,
+    pub(super) reaches: &'a [Reach],
+    pub(super) domain: &'a [Interval],
+    /// It must be clipped to the domain.
+    pub(super) block: &'a Block,
 }
 
-/// A list of sizes, with zeros if it was left empty.
-pub(super) fn or_zeros(values: &[f64], count: usize) -> Vec<f64> {
-    if values.is_empty() { vec![0.0; count] } else { values.to_vec() }
+/// A bound on the terms of d that come from x̂ not being x, with the drift that suits it.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    size: f64,
+    drift: f64,
 }
 
-impl<'a> Loop<'a> {
-    pub(super) fn new(
-        model: &'a Model,
-        task: &Task,
-        timeline: &'a Timeline,
-        bands: &'a [LatticeBand],
-    ) -> Self {
-        let jumps = model.posteriors().iter().map(|posterior| {
-            let signs =
-                posterior.trend_sizes().into_iter().filter_map(|(trend, size)| match trend.shape {
-                    Shape::Sign(state) => Some((trend.component, state, 2.0 * size.abs())),
-                    Shape::Constant => None,
-                });
-            signs.collect()
-        });
-        Self {
-            model,
-            timeline,
-            bands,
-            caution: task.caution,
-            disturbance: or_zeros(&task.disturbance, model.chains()),
-            state_error: or_zeros(&task.state_error, model.states()),
-            feedback: task
-                .tracking
-                .gains
-                .iter()
-                .map(|gains| gains.feedback(model.order()))
-                .collect(),
-            jumps: jumps.collect(),
-        }
-    }
-
-    /// How far each true or measured state can be from the reference.
-    pub(super) fn margins(&self, reaches: &[Reach]) -> Vec<f64> {
-        let errors = reaches.iter().flat_map(|reach| &reach.outputs[..self.model.order()]);
-        errors.zip(&self.state_error).map(|(error, sensor)| error + sensor).collect()
-    }
-
-    /// `block` must be clipped to `domain`, which holds every true and measured state.
-    pub(super) fn bound(
-        &self,
-        slice: usize,
-        reaches: &[Reach],
-        domain: &[Interval],
-        block: &Block,
-    ) -> Result<SliceBound, Fault> {
-        let (chains, order, lag) = (self.model.chains(), self.model.order(), self.timeline.lag);
-        let misread = |chain: usize| dot(&self.feedback[chain], &self.state_error[chain * order..]);
-        let demand = |chain: usize| {
-            self.timeline.reference(slice, chain)[order]
-                .widened(reaches[chain].outputs[order + 1] + misread(chain))
-        };
-        let inputs = Inputs::enclose(
-            self.model,
-            block,
-            domain,
-            &(0..chains).map(demand).collect::<Vec<_>>(),
-        )?;
-
-        // Bounds on |ė₁| … |ėₙ|, and from them on how far each state moves in time T.
-        let rates = |chain: usize| {
-            reaches[chain].outputs[1..order].iter().copied().chain([reaches[chain].acceleration])
-        };
-        let speeds = (0..chains)
-            .flat_map(|chain| rates(chain).zip(&self.timeline.reference(slice, chain)[1..]));
-        let steps: Vec<f64> = speeds
-            .zip(&self.state_error)
-            .map(|((rate, desired), sensor)| lag * (rate + desired.magnitude()) + sensor)
-            .collect();
-
-        let mut bound = SliceBound {
-            forcing: Vec::new(),
-            acceleration: Vec::new(),
-            inputs: inputs.ranges[1..].to_vec(),
-        };
-        for (chain, reach) in reaches.iter().enumerate() {
-            let change =
-                |steps: &[f64]| self.mean_change(chain, block, domain, &inputs.ranges, steps);
-            let (from_sensor, reference) =
-                (change(&self.state_error), self.timeline.reference(slice, chain));
-            let mut causes = Causes {
-                model: self.model_error(chain, block, &inputs),
-                disturbance: self.disturbance[chain],
-                state_error: misread(chain) + from_sensor,
-                ..Causes::default()
-            };
-            if lag > 0.0 {
-                causes.sampling = (change(&steps) - from_sensor).max(0.0)
-                    + reference[order].width().min(lag * reference[order + 1].magnitude());
+impl Slice<'_> {
+    pub(super) fn bound(&self) -> Result<SliceBound, Fault> {
+        let ClosedLoop { model, timeline, conditions, .. } = self.closed_loop;
+        let demands: Option<Vec<Interval>> = (0..model.chains()).map(|c| self.demand(c)).collect();
+        let commanded = demands
+            .map(|demands| Inputs::enclose(self.block, &self.extras()?, &demands))
+            .transpose()?;
+        let commands = commanded.as_ref().map_or(Vec::new(), |inputs| inputs.ranges[1..].to_vec());
+        let inputs = match commanded {
+            Some(inputs) if timeline.holds(self.index).start >= timeline.clock.cold_holds() => {
+                inputs
             }
-            bound.acceleration.push(reach.outputs[order + 1] + causes.total());
-            causes.sampling += lag
-                * self.feedback[chain]
-                    .iter()
-                    .zip(rates(chain))
-                    .map(|(gain, rate)| gain * rate)
-                    .sum::<f64>();
-            bound.forcing.push(causes);
+            some_cold => Inputs::with_zero(some_cold, model.chains()),
+        };
+
+        let outputs = Outputs { order: model.order() };
+        let mismatches: Vec<f64> = self
+            .reaches
+            .iter()
+            .flat_map(|reach| &reach.ranges[outputs.mismatches()])
+            .map(|range| range.magnitude())
+            .collect();
+        // Continuous control on an exact state cancels the mean, whatever it does.
+        let is_exact = timeline.age == 0.0
+            && conditions
+                .chains
+                .iter()
+                .flat_map(|acting| &acting.misreading)
+                .all(|&size| size == 0.0);
+        let (mut claims, mut forcing, mut drifts) = (Vec::new(), Vec::new(), Vec::new());
+        for (chain, acting) in conditions.chains.iter().enumerate() {
+            let change = if is_exact {
+                Change::default()
+            } else {
+                self.mean_change(chain, &inputs.ranges, &mismatches)
+            };
+            let friction = self.friction_error(chain, &inputs.ranges, is_exact);
+            let mut budget = ErrorBudget {
+                model: self.model_error(chain, &inputs),
+                disturbance: acting.disturbance.bound(),
+                ..ErrorBudget::default()
+            };
+            let either_way = budget.total() + change.size;
+            claims.push([either_way - friction.lo(), either_way + friction.hi()]);
+            let friction = friction.magnitude();
+            if self.closed_loop.design.has_observer() {
+                budget.sampling = change.size;
+                budget.disturbance += friction;
+            } else if timeline.age > 0.0 {
+                budget.sampling = change.size + friction;
+            } else {
+                budget.state_error = change.size + friction;
+            }
+            forcing.push(budget);
+            drifts.push(change.drift);
         }
-        Ok(bound)
+        Ok(SliceBound { claims, forcing, drifts, inputs: inputs.ranges[1..].to_vec(), commands })
+    }
+
+    /// x_d⁽ⁿ⁾(s) + W − J₀·x_d(s): what μ(x̂) − J₀·x̂ is made to equal. `None` if every hold is cold.
+    fn demand(&self, chain: usize) -> Option<Interval> {
+        let slope = &self.closed_loop.design.laws[chain].slope;
+        let aimed_at = self.closed_loop.timeline.aimed_at(self.index, chain);
+        let pushed = aimed_at[slope.len()] + self.reaches[chain].push?;
+        Some(
+            aimed_at
+                .iter()
+                .zip(slope)
+                .fold(pushed, |sum, (&desired, &slope)| sum - desired * slope),
+        )
+    }
+
+    /// For each chain and component, what the law's mean holds besides the block's interpolant.
+    fn extras(&self) -> Result<Vec<Interval>, Fault> {
+        let posteriors = self.closed_loop.model.posteriors();
+        let priors = posteriors.iter().flat_map(|posterior| posterior.prior().means());
+        let mut extras: Vec<Interval> = priors
+            .zip(&self.block.mean_slack)
+            .map(|(mean, &slack)| mean.range(self.domain).widened(slack))
+            .collect();
+        for (extras, frictions) in extras.chunks_exact_mut(posteriors.len() + 1).zip(self.frictions)
+        {
+            for friction in frictions {
+                let extra = &mut extras[friction.component];
+                *extra = *extra + self.signs_of_law(friction.state) * friction.size;
+            }
+        }
+        if extras.iter().all(|extra| extra.is_finite()) {
+            Ok(extras)
+        } else {
+            Err(Fault::UndefinedPrior)
+        }
+    }
+
+    /// The signs that the law can give to friction on `state`.
+    fn signs_of_law(&self, state: usize) -> Interval {
+        let ClosedLoop { design, timeline, model, .. } = self.closed_loop;
+        let (chain, derivative) = (state / model.order(), state % model.order());
+        let desired = timeline.aimed_at(self.index, chain)[derivative];
+        signs(if design.has_observer() { desired } else { self.domain[state] })
+    }
+
+    /// The friction that acts, less the friction that the law allows for. It holds zero.
+    fn friction_error(&self, chain: usize, weights: &[Interval], is_exact: bool) -> Interval {
+        let ClosedLoop { timeline, model, .. } = self.closed_loop;
+        let error = |term: &Friction| {
+            let (owner, derivative) = (term.state / model.order(), term.state % model.order());
+            let desired = timeline.reference(self.index, owner)[derivative];
+            let acting = signs(desired + self.reaches[owner].ranges[derivative]);
+            let allowed = self.signs_of_law(term.state);
+            let jump = Interval::new(acting.lo() - allowed.hi(), acting.hi() - allowed.lo());
+            jump * weights[term.component] * term.size
+        };
+        let unsure = self.frictions[chain].iter().filter(|_| !is_exact);
+        unsure.map(error).fold(Interval::ZERO, |sum, error| sum + error).hull(Interval::ZERO)
     }
 
     /// The band on f + g·u. Interpolating the nodes' bands gives at most the root of the interpolated
     /// variance, which is multilinear in x and convex in u, so corners and vertices suffice.
-    fn model_error(&self, chain: usize, block: &Block, inputs: &Inputs) -> f64 {
-        let components = inputs.ranges.len();
+    fn model_error(&self, chain: usize, inputs: &Inputs) -> f64 {
+        let (block, components) = (self.block, inputs.ranges.len());
         let sizes: Vec<f64> = inputs.ranges.iter().map(|range| range.magnitude()).collect();
         let mut variance = 0.0;
         for weights in &inputs.vertices {
@@ -175,41 +187,96 @@ impl<'a> Loop<'a> {
             .corners(chain)
             .map(|corner| dot(&sizes, &corner[components..]))
             .fold(0.0, f64::max);
-        self.caution * self.bands[chain].multiplier() * variance.sqrt()
+        self.bands[chain].multiplier() * variance.sqrt()
             + mean_error
             + dot(&sizes, &block.band_slack[chain * components..])
     }
 
-    /// The most that μ_f + μ_G u differs between states of `domain` that are within `steps` of each other.
-    fn mean_change(
+    /// The least of the bounds on the terms in S. The learned mean enters by its own slopes, or by
+    /// its interpolant's and twice the slack. A typed prior enters by its slopes, or, since it may
+    /// jump, by its variation.
+    fn mean_change(&self, chain: usize, weights: &[Interval], mismatches: &[f64]) -> Change {
+        let (ClosedLoop { model, timeline, .. }, states) = (self.closed_loop, mismatches.len());
+        let speeds: Vec<Interval> = (0..model.chains())
+            .flat_map(|chain| &timeline.reference(self.index, chain)[1..=model.order()])
+            .copied()
+            .collect();
+        // From the slopes of each component to those of f + g·u.
+        let weighted = |slopes: &[Interval]| -> Vec<Interval> {
+            let along = |state: usize| {
+                let terms = weights.iter().zip(slopes.iter().skip(state).step_by(states));
+                terms.fold(Interval::ZERO, |sum, (&weight, &slope)| sum + weight * slope)
+            };
+            (0..states).map(along).collect()
+        };
+        let sizes: Vec<f64> = weights.iter().map(|weight| weight.magnitude()).collect();
+        let (block, first) = (self.block, chain * weights.len());
+        let learned = [
+            (weighted(&block.slopes[first * states..]), 0.0),
+            (
+                weighted(&block.quotients[first * states..]),
+                2.0 * dot(&sizes, &block.mean_slack[first..]),
+            ),
+        ];
+
+        let priors = model.posteriors()[chain].prior().means();
+        let mut slopes = vec![Interval::ZERO; priors.len() * states];
+        let of_each = priors.iter().zip(slopes.chunks_exact_mut(states));
+        of_each.for_each(|(prior, out)| prior.slopes(self.domain, out));
+        let mut typed = vec![(weighted(&slopes), 0.0)];
+        if slopes.iter().any(|slope| *slope != Interval::ZERO) {
+            let moved = mismatches.iter().zip(&speeds);
+            let steps: Vec<f64> =
+                moved.map(|(gap, speed)| gap + timeline.age * speed.magnitude()).collect();
+            let varied = priors
+                .iter()
+                .zip(&sizes)
+                .map(|(prior, size)| size * prior.variation(self.domain, &steps));
+            typed.push((vec![Interval::ZERO; states], varied.sum()));
+        }
+
+        let pairs =
+            learned.iter().flat_map(|learned| typed.iter().map(move |typed| (learned, typed)));
+        let changes = pairs.map(|((learned, slack), (typed, variation))| {
+            let slopes: Vec<Interval> = learned.iter().zip(typed).map(|(&a, &b)| a + b).collect();
+            let change = self.change_along(chain, &slopes, mismatches, &speeds);
+            Change { size: change.size + slack + variation, ..change }
+        });
+        let unbounded = Change { size: f64::INFINITY, drift: 0.0 };
+        changes.fold(unbounded, |least, next| if next.size < least.size { next } else { least })
+    }
+
+    /// The terms in S, for `slopes` that hold S − J₀.
+    fn change_along(
         &self,
         chain: usize,
-        block: &Block,
-        domain: &[Interval],
-        weights: &[Interval],
-        steps: &[f64],
-    ) -> f64 {
-        if steps.iter().all(|&step| step == 0.0) {
-            return 0.0;
+        slopes: &[Interval],
+        mismatches: &[f64],
+        speeds: &[Interval],
+    ) -> Change {
+        let ClosedLoop { design, timeline, model, .. } = self.closed_loop;
+        let moved = slopes.iter().zip(mismatches).filter(|(_, mismatch)| **mismatch > 0.0);
+        let from_mismatch: f64 = moved.map(|(slope, mismatch)| slope.magnitude() * mismatch).sum();
+        if timeline.age == 0.0 {
+            return Change { size: from_mismatch, drift: 0.0 };
         }
-        let slopes = &block.slopes[chain * weights.len() * steps.len()..];
-        let slope = |state: usize| {
-            weights.iter().enumerate().fold(Interval::ZERO, |sum, (c, &weight)| {
-                sum + slopes[c * steps.len() + state] * weight
-            })
+        let (order, reference) = (model.order(), timeline.reference(self.index, chain));
+        let own = design.laws[chain].slope.iter().zip(&speeds[chain * order..]);
+        let own = own.fold(Interval::ZERO, |sum, (&slope, &speed)| sum + speed * slope);
+        let drift =
+            slopes.iter().zip(speeds).fold(own, |sum, (&slope, &speed)| sum + slope * speed);
+        // Where the highest derivative of the reference jumps, it counts by its range.
+        let (next, range) = (reference[order + 1], reference[order].width());
+        let (drift, jump) = if 0.5 * timeline.age * next.width() <= range {
+            (drift - next, 0.0)
+        } else {
+            (drift, range)
         };
-        let smooth: f64 =
-            steps.iter().enumerate().map(|(state, step)| step * slope(state).magnitude()).sum();
-        let priors = self.model.posteriors()[chain].prior().means().iter().zip(weights);
-        let typed: f64 =
-            priors.map(|(mean, weight)| weight.magnitude() * mean.variation(domain, steps)).sum();
-        let crossed = self.jumps[chain]
-            .iter()
-            .filter(|&&(_, state, _)| steps[state] > 0.0 && domain[state].contains(0.0));
-        smooth
-            + typed
-            + crossed
-                .map(|&(component, _, height)| height * weights[component].magnitude())
-                .sum::<f64>()
+        let unknown = (drift - Interval::point(self.reaches[chain].drift)).magnitude();
+        Change { size: from_mismatch + timeline.age * unknown + jump, drift: drift.mid() }
     }
+}
+
+fn signs(range: Interval) -> Interval {
+    Interval::new(sign(range.lo()), sign(range.hi()))
 }

@@ -44,7 +44,7 @@ fn untaught() -> (Model, Task) {
     let nothing = Rows::new(2, 1, Vec::new(), Vec::new(), Vec::new()).unwrap();
     let task = task(&["2*sin(t)"], 40.0, 1.0, TAU, Sampling::Continuous);
     let model = Model::new(vec![Posterior::new(prior, nothing).unwrap()]).unwrap();
-    (model, Task { band: Band::Union, input_limit: vec![0.6], ..task })
+    (model, Task { band: Band::Union, input_limit: vec![0.6.into()], ..task })
 }
 
 /// The model once `rows` have been measured on the plant.
@@ -131,7 +131,7 @@ fn several_chains_are_advised_and_selected_by_every_strategy() {
     });
     let whole = Model::new(chains.collect()).unwrap();
     let task = task(&["0.5*sin(t)", "0.3*cos(2*t)"], 30.0, 1.0, 2.0, Sampling::Continuous);
-    let task = Task { band: Band::Union, input_limit: vec![2.0, 1.5], ..task };
+    let task = Task { band: Band::Union, input_limit: vec![2.0.into(), 1.5.into()], ..task };
     let untaught = whole.subset(&[]).unwrap();
     let radii = Strategy::ALL.map(|strategy| {
         let mut kept = select(&whole, &task, strategy, 30, &unobserved).unwrap();
@@ -162,6 +162,7 @@ fn requests_that_make_no_sense_are_errors() {
     assert!(select(&model, &task, Strategy::default(), 1, &unobserved).is_err());
 
     let too_weak =
-        advise(&model, &Task { input_limit: vec![0.01], ..task }, &survey, &unobserved).unwrap();
+        advise(&model, &Task { input_limit: vec![0.01.into()], ..task }, &survey, &unobserved)
+            .unwrap();
     assert!(too_weak.sweep.is_none() && too_weak.expected.is_err());
 }

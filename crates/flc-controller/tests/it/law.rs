@@ -59,9 +59,11 @@ fn a_delayed_loop_follows_its_difference_equation() {
     let run =
         simulate(&FnPlant::new(1, |_: &[f64]| 1.0, |_: &[f64]| -2.0), &mut controller, &scenario)
             .unwrap();
+    // Until the first input arrives, f alone drives the plant.
+    let rate = |e: &[f64], sample: usize| if sample < 2 { 1.0 } else { -3.0 * e[sample] };
     let mut e = vec![1.0; 3];
     for k in 2..22 {
-        e.push(e[k] - 3.0 * (0.03 * e[k - 2] + 0.07 * e[k - 1]));
+        e.push(e[k] + 0.03 * rate(&e, k - 2) + 0.07 * rate(&e, k - 1));
     }
     assert!((run.errors[run.errors.len() - 1] - e[22]).abs() < 1e-9);
 }

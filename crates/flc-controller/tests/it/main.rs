@@ -1,8 +1,12 @@
 //! Certificates against simulated plants, refusals and their causes, the law, and splines.
 
 mod advice;
+mod arguments;
+mod forecast;
 mod gaps;
 mod law;
+mod machines;
+mod observer;
 mod refusals;
 mod soundness;
 mod splines;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use flc_controller::{Band, Cause, ControlError, Excess, Model, Sampling, Task, Unknown, certify};
 use formulas::StateFormula;
-use gp_core::{GpError, Posterior, Rows, unobserved};
+use gp_core::{Posterior, Rows, unobserved};
 use kernels::Profile;
 use numerics::Constant;
 use plants::FnPlant;
@@ -25,12 +25,13 @@ fn a_gain_that_the_rate_cannot_carry_is_refused_with_a_rate_that_can() {
     for delay in [0.0, 0.025] {
         let task = task(&["sin(t)"], 100.0, 10.0, 4.0, Sampling::Sampled { rate: 40.0, delay });
         assert!(hostile_run(&plant, &model, &task, &[]).max_error[0] > 1.0);
-        let Cause::Sampling { remedy: Some(sampling), .. } =
-            verdict(&model, &task).unwrap_err().cause
-        else {
-            panic!("the sampling is the cause")
-        };
-        let task = Task { sampling, ..task };
+        let refusal = verdict(&model, &task).unwrap_err();
+        assert!(matches!(refusal.cause, Cause::Sampling { is_unstable: true, .. }), "{refusal}");
+        assert_eq!(refusal.forecast.as_ref().unwrap().diverged, 1.0);
+        let [lower_gains, faster] = &refusal.remedies[..] else { panic!("{refusal}") };
+        assert!(lower_gains.changes.is_empty() && faster.gains.is_empty());
+        assert!(verdict(&model, &lower_gains.applied_to(&task)).is_ok());
+        let task = faster.applied_to(&task);
         assert!(verdict(&model, &task).unwrap().holds_for(&hostile_run(
             &plant,
             &model,
@@ -97,8 +98,8 @@ fn limits_refuse_and_keep_the_bound() {
         matches!(refusal.excess, Some((Excess::Tolerance { bound, .. }, _)) if bound > 1.0 / 30.0)
             && refusal.cause == Cause::Disturbance
     );
-    let refusal =
-        verdict(&model, &Task { input_limit: vec![0.1], ..plain("0.5*sin(2*t)") }).unwrap_err();
+    let refusal = verdict(&model, &Task { input_limit: vec![0.1.into()], ..plain("0.5*sin(2*t)") })
+        .unwrap_err();
     assert!(matches!(
         (&refusal.cause, &refusal.excess),
         (Cause::DemandingReference { .. }, Some((Excess::Input { .. }, _)))
@@ -141,11 +142,11 @@ fn bad_input_is_an_error_and_work_can_be_interrupted() {
     let error = |task: Task| certify(&model, &task, &unobserved).unwrap_err().to_string();
     assert!(error(Task { delta: 1.0, ..plain("t") }).contains("delta"));
     assert!(error(Task { duration: f64::NAN, ..plain("t") }).contains("duration"));
-    assert!(error(Task { initial_error: vec![1.0], ..plain("t") }).contains("initial error"));
+    assert!(error(Task { initial_error: vec![1.0], ..plain("t") }).contains("initial_error"));
     assert!(error(Task { disturbance: vec![-1.0], ..plain("t") }).contains("disturbance"));
     assert_eq!(
         certify(&model, &plain("t"), &|_| ControlFlow::Break(())).unwrap_err(),
-        ControlError::Posterior(GpError::Interrupted)
+        ControlError::Interrupted
     );
 }
 

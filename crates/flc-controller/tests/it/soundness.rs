@@ -1,18 +1,15 @@
 //! Plants stay inside their certified tubes.
 
-use std::sync::Arc;
-
 use flc_controller::{Band, Controller, Model, Sampling, Scenario, Task, simulate};
-use formulas::StateFormula;
 use gp_core::{Posterior, Prior, Rows, Shape, Trend};
 use kernels::{ControlAffineKernel, Kernel, Profile};
-use numerics::{Constant, Plant};
+use numerics::Plant;
 use plants::FnPlant;
 use proptest::prelude::*;
 use rayon::prelude::*;
 
 use crate::support::{
-    PosteriorDraw, constants, hostile_run, scattered, smooth_prior, task, verdict,
+    PosteriorDraw, constants, exact_model, hostile_run, scattered, smooth_prior, task, verdict,
 };
 
 const SE: Profile = Profile::SquaredExponential;
@@ -62,20 +59,6 @@ fn posterior_plants_leave_the_tube_no_more_often_than_delta() {
             );
         }
     }
-}
-
-/// A model that knows its plant exactly, so that only the loop's own effects are left to bound.
-fn exact_model(order: usize, f: &str, g: f64) -> Model {
-    let certain = Kernel::isotropic(SE, 1e-9, 1.0, order).unwrap();
-    let prior =
-        Prior::new(ControlAffineKernel::new(certain.clone(), vec![certain]).unwrap(), 1.0).unwrap();
-    let prior = prior
-        .with_means(vec![Arc::new(StateFormula::parse(f, order).unwrap()), Arc::new(Constant(g))])
-        .unwrap();
-    Model::new(vec![
-        Posterior::new(prior, Rows::new(order, 1, vec![], vec![], vec![]).unwrap()).unwrap(),
-    ])
-    .unwrap()
 }
 
 #[test]
@@ -254,9 +237,12 @@ proptest! {
             initial_error: vec![0.2 * sizes[1]; order],
             state_error: vec![0.01 * sizes[2]; order],
             band: Band::Union,
+            // Above 0.01, so that no bound is widened to its forecast.
+            delta: 0.02,
             ..task(&["sin(2*t)"], gain, lambda, 2.0, Sampling::Sampled { rate, delay })
         };
         let Ok(certificate) = verdict(&model, &task) else { return Ok(()) };
+        prop_assert!(certificate.forecast.error.iter().zip(&certificate.error).all(|(forecast, bound)| forecast <= bound));
         let start: Vec<f64> = task.initial_error.iter().zip(signs).map(|(size, sign)| size * sign).collect();
         prop_assert!(certificate.holds_for(&hostile_run(&plant, &model, &task, &start)));
         let square = |size: f64| move |t: f64, _: &[f64], out: &mut [f64]| out.fill(size * (frequency * t).cos().signum());

@@ -6,7 +6,7 @@ use flc_controller::{
     Certificate, Controller, Gains, Model, Refusal, Sampling, Scenario, Task, Tracking, Trajectory,
     certify, simulate,
 };
-use formulas::TimeFormula;
+use formulas::{StateFormula, TimeFormula};
 use gp_core::{FitOptions, Posterior, Prior, Rows, fit, unobserved};
 use kernels::{ControlAffineKernel, Kernel, Profile};
 use numerics::{Constant, Plant, StateFunction};
@@ -34,6 +34,24 @@ pub(crate) fn task(
 
 pub(crate) fn verdict(model: &Model, task: &Task) -> Result<Certificate, Refusal> {
     certify(model, task, &unobserved).unwrap()
+}
+
+/// A model that knows its plant exactly, so that only the loop's own effects are left to bound.
+pub(crate) fn exact_model(order: usize, f: &str, g: f64) -> Model {
+    exact_chains(order, &[&[f, &g.to_string()]])
+}
+
+/// The same from each chain's f and row of G.
+pub(crate) fn exact_chains(order: usize, chains: &[&[&str]]) -> Model {
+    let states = order * chains.len();
+    let certain = Kernel::isotropic(Profile::SquaredExponential, 1e-9, 1.0, states).unwrap();
+    let kernel = ControlAffineKernel::new(certain.clone(), vec![certain; chains.len()]).unwrap();
+    let prior = |texts: &&[&str]| {
+        let means =
+            texts.iter().map(|text| Arc::new(StateFormula::parse(text, states).unwrap()) as _);
+        Prior::new(kernel.clone(), 1.0).unwrap().with_means(means.collect()).unwrap()
+    };
+    Model::from_priors(chains.iter().map(prior)).unwrap()
 }
 
 /// The paper's model, with the likelihood's hyperparameters.
@@ -130,7 +148,9 @@ pub(crate) fn hostile_run(
         e.iter_mut()
             .zip(&task.state_error)
             .enumerate()
-            .for_each(|(i, (e, most))| *e = -most * r[i / order].signum())
+            .for_each(|(i, (e, most))| *e = -most * r[i / order].signum());
+        let positions = e.iter_mut().step_by(order).zip(&task.sensor_error).zip(r);
+        positions.for_each(|((e, most), r)| *e = -most * r.signum());
     };
     let scenario = Scenario {
         initial_error: initial_error.to_vec(),
@@ -139,5 +159,5 @@ pub(crate) fn hostile_run(
         max_step: task.duration / 500.0,
         ..Scenario::new(task.duration, task.sampling)
     };
-    simulate(plant, &mut Controller::new(model, task.tracking.clone()).unwrap(), &scenario).unwrap()
+    simulate(plant, &mut Controller::for_task(model, task).unwrap(), &scenario).unwrap()
 }

@@ -1,6 +1,6 @@
 //! Certificates are close to the least that any valid bound could be.
 
-use flc_controller::{Band, Sampling, Task, Tuning, tune};
+use flc_controller::{Band, InputLimit, Sampling, Task, Tuning, tune};
 use gp_core::unobserved;
 use kernels::Profile;
 use plants::PaperPlant;
@@ -37,27 +37,22 @@ fn tuning_finds_the_lowest_gains_or_the_best_tolerance() {
         disturbance: vec![0.5],
         ..task(&["sin(t)"], 1.0, 1.0, 3.0, Sampling::Sampled { rate: 100.0, delay: 0.0 })
     };
-    let mut task = Task { tolerance: vec![0.01], ..base.clone() };
-    let Tuning::Met { gains, certificate } = tune(&model, &task, None, &unobserved).unwrap() else {
-        panic!("0.01 is within reach")
-    };
-    task.tracking.gains = gains;
-    assert_eq!(verdict(&model, &task).unwrap().error[0] as f32, certificate.error[0] as f32);
+    let task = Task { tolerance: vec![0.01], ..base.clone() };
+    let Tuning { mut task, outcome, .. } = tune(&model, &task, None, &unobserved).unwrap();
+    assert_eq!(verdict(&model, &task).unwrap().error[0] as f32, outcome.unwrap().error[0] as f32);
     task.tracking.gains[0].gain *= 0.93;
     assert!(verdict(&model, &task).is_err());
 
-    for (input_limit, named) in [(vec![], "sampling"), (vec![0.6], "input limit")] {
-        let task = Task { tolerance: vec![1e-6], input_limit: input_limit.clone(), ..base.clone() };
-        let Tuning::Missed { best: Some((_, best)), limit } =
-            tune(&model, &task, None, &unobserved).unwrap()
-        else {
-            panic!("1e-6 is out of reach")
+    for (input_limit, named) in [(None, "sampling"), (Some(InputLimit::from(0.6)), "input limit")] {
+        let task = Task {
+            tolerance: vec![1e-6],
+            input_limit: Vec::from_iter(input_limit),
+            ..base.clone()
         };
-        assert!(
-            best.error[0] < 0.01 && input_limit.iter().all(|&limit| best.max_input[0] <= limit),
-            "{:?}",
-            best.error
-        );
-        assert!(limit.to_string().contains(named), "{limit}");
+        let refusal = tune(&model, &task, None, &unobserved).unwrap().outcome.unwrap_err();
+        let (_, best) = refusal.excess.as_ref().unwrap();
+        assert!(best.error[0] < 0.01, "{refusal}");
+        assert!(input_limit.is_none_or(|limit| limit.admits(best.input_range[0])), "{refusal}");
+        assert!(refusal.to_string().contains(named), "{refusal}");
     }
 }

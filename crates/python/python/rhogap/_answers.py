@@ -80,6 +80,24 @@ class Errors(Answer):
         return self.reason is None
 
 
+class Forecast(NamedTuple):
+    """What the controller did on plants drawn from the model. It certifies nothing.
+
+    Attributes:
+        runs: How many runs there were.
+        median_error: For each state, the median of the runs' largest errors.
+        error: For each state, the largest error of any run.
+        diverged: The share of the runs that lost the reference.
+        saturated: The share of the runs in which an input reached its limit.
+    """
+
+    runs: int
+    median_error: list[float]
+    error: list[float]
+    diverged: float
+    saturated: float
+
+
 class Verdict(Errors):
     """Whether a task is certified. It is true if so. Unproven bounds are infinite.
 
@@ -87,6 +105,8 @@ class Verdict(Errors):
         certified: Whether bounds were proven, and are within the task's limits.
         gain: Each chain's gain, as given or as tuned.
         lambda_: Each chain's λ, likewise.
+        observer: The rate of each chain's observer, or None for the law on the full state.
+        forecast: What the loop did in simulation, or None if the reference is undefined.
         assumptions: What the bounds rest on.
         tube: The bound on each state's error, with a row for each slice of time.
         tube_times: The slices' edges, so one more than the rows. Both are empty if
@@ -99,9 +119,12 @@ class Verdict(Errors):
         self.gain: Array = np.array(self.summary["gain"], float)
         self.lambda_: Array = np.array(self.summary["lambda"], float)
         self.assumptions: list[str] = self.summary["assumptions"]
-        step, errors = raw[2] or (np.empty(0), np.empty(0))
+        observer, forecast = self.summary["observer"], self.summary["forecast"]
+        self.observer: Array | None = None if observer is None else np.array(observer, float)
+        self.forecast: Forecast | None = None if forecast is None else Forecast(**forecast)
+        edges, errors = raw[2] or (np.empty(0), np.empty(0))
         self.tube: Array = errors.reshape(-1, len(self.error))
-        self.tube_times: Array = step * np.arange(len(self.tube) + 1)
+        self.tube_times: Array = edges
 
 
 class Simulation(Errors):

@@ -14,7 +14,9 @@ from ._task import Task, fields
 class Controller:
     """The feedback-linearising law that `certify` speaks of, on the model as it is now.
 
-    Of the task, only the reference and the gains matter.
+    For a raw log's model it works from positions: call `step` once a sample. Otherwise, or if
+    the task has a `state_error` or continuous control, it works on the full state: call the
+    controller itself. A copy, or a pickle, starts again from t = 0.
     """
 
     def __init__(self, model: ControlAffineGP, task: Task) -> None:
@@ -24,6 +26,14 @@ class Controller:
     def __call__(self, t: float, x: ArrayLike) -> Array:
         """The inputs for the state `x`, at `t` seconds into the task."""
         return self._law.input(t, floats("x", x))
+
+    def step(self, positions: ArrayLike) -> Array:
+        """The inputs to send now, within the task's limits. The first call is at t = 0."""
+        return self._law.step(floats("positions", positions))
+
+    def reset(self) -> None:
+        """Starts the task again, so that the next `step` is at t = 0."""
+        self._law.reset()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._made_from

@@ -4,13 +4,17 @@ use std::f64::consts::TAU;
 use std::path::{Path, PathBuf};
 
 use plants::{Hardware, Multisine, Pendulum, Recorder};
-use serde_json::json;
+use serde::Serialize;
 
 use super::output::{Answer, Output, save_csv};
 use super::progress::with_bar;
 use crate::files::Kind;
+use crate::fit::summary::FitSummary;
 use crate::text::short;
-use crate::{Data, Error, Fit, FitSettings, Reference, Report, TaskSettings};
+use crate::{
+    Data, Error, Fit, FitSettings, Reference, Report, SimulationSummary, TaskSettings,
+    VerdictSummary,
+};
 
 const RATE_HZ: f64 = 200.0;
 const SECONDS: f64 = 60.0;
@@ -19,8 +23,8 @@ const DELAY_S: f64 = 0.003;
 
 const REFERENCE: &str = "0.5*sin(pi*t)";
 const DURATION_S: f64 = 4.0;
-const GAIN: f64 = 20.0;
-const LAMBDA: f64 = 10.0;
+const GAIN: f64 = 40.0;
+const LAMBDA: f64 = 40.0;
 
 /// Simulate a pendulum's log, then fit, certify and report it
 #[derive(clap::Args)]
@@ -28,6 +32,23 @@ pub(super) struct Arguments {
     /// The folder for the log, the model and the report
     #[arg(long, value_name = "DIR", default_value = "rhogap-demo")]
     out: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Printed<'a> {
+    #[serde(flatten)]
+    verdict: VerdictSummary,
+    fit: FitSummary,
+    simulation: SimulationSummary,
+    inside_tube: bool,
+    files: Files<'a>,
+}
+
+#[derive(Serialize)]
+struct Files<'a> {
+    log: &'a str,
+    model: &'a str,
+    report: &'a str,
 }
 
 impl Arguments {
@@ -58,12 +79,14 @@ impl Arguments {
         let inside = verdict.bounds().is_some_and(|bounds| bounds.holds_for(run));
         Report::of_verdict(&fit, &verdict, Some(run))?.save(&report)?;
 
-        let mut object = verdict.summary();
-        object["fit"] = fit.summary().into();
-        object["simulation"] = simulation.summary();
-        object["inside_tube"] = inside.into();
-        let [log, model, report] = [log, model, report].map(|path| path.display().to_string());
-        object["files"] = json!({ "log": log, "model": model, "report": report });
+        let [log, model, report] = &[log, model, report].map(|path| path.display().to_string());
+        let object = Printed {
+            verdict: verdict.summary(),
+            fit: fit.summary(),
+            simulation: simulation.summary(),
+            inside_tube: inside,
+            files: Files { log, model, report },
+        };
         let text = format!(
             "Simulated {SECONDS} s of a pendulum with friction and g = {}: angles only, in \
              {ENCODER_COUNTS} counts a turn.\n\n{fit}\n\n{verdict}\n\n\

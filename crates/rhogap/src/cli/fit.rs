@@ -30,7 +30,7 @@ impl Arguments {
         let fit = self.report.noting_refusal(self.source.fit())?;
         let saved = keep(self.out.as_ref(), "model", |path| fit.save(path))?;
         self.report.write(|| Report::of_fit(&fit))?;
-        output.print(&fit.summary().into(), format!("{fit}\n{saved}"))?;
+        output.print(&fit.summary(), format!("{fit}\n{saved}"))?;
         Ok(Answer::Yes)
     }
 }

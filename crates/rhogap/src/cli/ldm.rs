@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Subcommand};
 use serde::Serialize;
-use serde_json::json;
 
 use super::output::{Answer, FLAG, Output, check_outputs, keep};
 use super::progress::with_bar;
@@ -192,14 +191,14 @@ impl Fit {
             Err(Error::Refused(refusal)) => {
                 report.write(|| Report::of_refusal(&refusal))?;
                 let refused = Refused { reason: refusal.to_string() };
-                return output.refuse(&json!(refused), &refusal);
+                return output.refuse(&refused, &refusal);
             }
             fit => fit?,
         };
 
         let saved = keep(out.as_ref(), "LDM", |path| fit.model.save(path))?;
         report.write(|| Report::of_ldm(&fit))?;
-        output.print(&json!(fit.summary()), format!("{fit}\n{saved}")).map(|()| Answer::Yes)
+        output.print(&fit.summary(), format!("{fit}\n{saved}")).map(|()| Answer::Yes)
     }
 }
 

@@ -80,7 +80,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Command::Select(arguments) => arguments.run(output),
     };
     let result = result.or_else(|error| match error {
-        Error::Refused(refusal) => output.refuse(&refusal.summary().into(), &refusal),
+        Error::Refused(refusal) => output.refuse(&refusal.summary(), &refusal),
         error => Err(error),
     });
     match result {

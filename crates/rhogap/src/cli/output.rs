@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
+use numerics::spelling::Numbers;
+use serde::{Serialize, Serializer};
 
 use crate::files::{Kind, Sources, destination, write_atomically};
-use crate::text::number;
 use crate::{Error, Refusal};
 
 /// The column that holds 0 or 1, with no decimal point.
@@ -33,13 +33,22 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub(super) fn print(self, object: &Value, summary: impl Display) -> Result<(), Error> {
-        to_stdout(
-            |out| if self.json { writeln!(out, "{object:#}") } else { writeln!(out, "{summary}") },
-        )
+    pub(super) fn print(self, object: &impl Serialize, summary: impl Display) -> Result<(), Error> {
+        to_stdout(|out| {
+            if self.json {
+                serde_json::to_writer_pretty(&mut *out, object)?;
+                writeln!(out)
+            } else {
+                writeln!(out, "{summary}")
+            }
+        })
     }
 
-    pub(super) fn refuse(self, object: &Value, refusal: &Refusal) -> Result<Answer, Error> {
+    pub(super) fn refuse(
+        self,
+        object: &impl Serialize,
+        refusal: &Refusal,
+    ) -> Result<Answer, Error> {
         self.print(object, format!("Refused: {refusal}.")).map(|()| Answer::No)
     }
 
@@ -50,10 +59,13 @@ impl Output {
         }
         let column = |(index, name): (usize, &String)| {
             let cells = values.iter().skip(index).step_by(columns.len());
-            (name.clone(), cells.copied().map(number).collect())
+            (name.clone(), cells.map(f64::spell).collect::<Vec<_>>())
         };
-        let object = Value::Object(columns.iter().enumerate().map(column).collect::<Map<_, _>>());
-        to_stdout(|out| writeln!(out, "{object}"))
+        to_stdout(|out| {
+            serde_json::Serializer::new(&mut *out)
+                .collect_map(columns.iter().enumerate().map(column))?;
+            writeln!(out)
+        })
     }
 }
 

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use serde::Serialize;
 
 use super::output::{Answer, Output, OutputFlag, check_outputs};
 use super::source::Source;
 use super::task::TaskArguments;
 use crate::files::Kind;
-use crate::{Error, Fit, Report, TaskSettings, Verdict};
+use crate::fit::summary::FitSummary;
+use crate::{Error, Fit, Report, StoredCertificate, TaskSettings, Verdict, VerdictSummary};
 
 /// The flag `--report`.
 #[derive(Args)]
@@ -37,6 +39,22 @@ impl ReportFile {
     }
 }
 
+/// The flag `--out` of the commands that give a certificate.
+#[derive(Args)]
+pub(super) struct CertificateFile {
+    /// Write the certificate, with its task and the identity of its model, if the answer is yes
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Printed {
+    #[serde(flatten)]
+    verdict: VerdictSummary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fit: Option<FitSummary>,
+}
+
 /// A task for a model file, or for logs with the flags of `fit`.
 #[derive(Args)]
 pub(super) struct Question {
@@ -61,21 +79,29 @@ impl Question {
     pub(super) fn answer(
         &self,
         output: Output,
+        file: &CertificateFile,
         judge: impl FnOnce(&Fit, &TaskSettings) -> Result<Verdict, Error>,
     ) -> Result<Answer, Error> {
-        let (fit, settings) = match self.load(&[]) {
+        let (fit, settings) = match self.load(&[("out", Kind::CERTIFICATE, file.out.as_ref())]) {
             Err(Error::Refused(refusal)) => {
-                return output.refuse(&refusal.verdict_summary(), &refusal);
+                return output.refuse(&VerdictSummary::of_refused_data(&refusal), &refusal);
             }
             loaded => loaded?,
         };
         let verdict = judge(&fit, &settings)?;
         self.report.write(|| Report::of_verdict(&fit, &verdict, None))?;
 
-        let (mut object, mut text) = (verdict.summary(), verdict.to_string());
+        let mut object = Printed { verdict: verdict.summary(), fit: None };
+        let mut text = verdict.to_string();
         if !self.source.is_model_file() {
-            object["fit"] = fit.summary().into();
+            object.fit = Some(fit.summary());
             text += &format!("\n\n{fit}");
+        }
+        if let Some(path) = &file.out
+            && let Some(certificate) = StoredCertificate::new(&fit, &verdict)
+        {
+            certificate.save(path)?;
+            text += &format!("\n\nWrote {}.", path.display());
         }
         if let Some(path) = &self.report.report {
             text += &format!("\n\nWrote {}.", path.display());

@@ -19,7 +19,8 @@ const RUN: Kind = Kind::Table(&["t", "x#", "e#", "u#"]);
 #[command(mut_arg("gain", |flag| flag.required(true)))]
 #[command(mut_arg("disturbance", |flag| flag.help("Push away from the reference with this much [default: 0]")))]
 #[command(mut_arg("initial_error", |flag| flag.help("Start each state this far from the reference")))]
-#[command(mut_arg("state_error", |flag| flag.help("Add this to each state that is fed back")))]
+#[command(mut_arg("state_error", |flag| flag.help("Feed back the full state, with this added")))]
+#[command(mut_arg("sensor_error", |flag| flag.help("Round the positions to steps of twice this [default: the log's encoder]")))]
 #[command(mut_arg("report", |flag| flag.help("Certify the task too, and draw the run in its tube")))]
 pub(super) struct Arguments {
     /// The plant's f in x1..xn, once or once per chain

@@ -3,10 +3,7 @@
 use gp_core::{Posterior, Shape};
 use identify::{Fitted, Hyperparameters, Names, Resonance, Sensor};
 use numerics::quantile;
-use serde::{Serialize, Serializer};
-use serde_json::Value;
-
-use crate::text::number;
+use serde::Serialize;
 
 /// Enough rows for a median, or for a plot.
 const TYPICAL_ROWS: usize = 2000;
@@ -68,7 +65,7 @@ pub struct ChainSummary {
     /// The size c of a fitted term −c sign(velocity).
     pub friction: Option<f64>,
     /// The logarithm of the targets' probability density under the prior.
-    #[serde(serialize_with = "maybe_infinite")]
+    #[serde(with = "numerics::spelling")]
     pub log_marginal_likelihood: f64,
     /// The prior.
     pub hyperparameters: Hyperparameters,
@@ -101,13 +98,6 @@ impl FitSummary {
     }
 }
 
-impl From<FitSummary> for Value {
-    fn from(summary: FitSummary) -> Self {
-        // Only a map whose keys aren't strings can fail, and there is none.
-        serde_json::to_value(summary).unwrap_or_default()
-    }
-}
-
 impl ChainSummary {
     fn new(fit: &Fitted, chain: usize, hyperparameters: Hyperparameters) -> Self {
         let (posterior, check) = (&fit.posteriors()[chain], fit.held_out().get(chain));
@@ -129,10 +119,6 @@ impl ChainSummary {
             jitter: posterior.jitter(),
         }
     }
-}
-
-fn maybe_infinite<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-    number(*value).serialize(serializer)
 }
 
 /// For each input, the median of μ_g over the rows.

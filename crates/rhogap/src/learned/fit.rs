@@ -5,13 +5,13 @@ use std::fmt;
 use ldm::Outcome;
 use ldm::learned::{Assessment, HeldOut, LearnedLdm, Options, Stage, Summary, check_level};
 use numerics::Progress;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::data::LdmData;
 use super::model::LdmModel;
 use crate::error::Error;
 use crate::refusal::Objection;
-use crate::text::{number, percent, short};
+use crate::text::{percent, short};
 
 /// The shares of a fit's work that are done when the mixture is chosen, and when the policy is cloned.
 const AFTER_DENSITY: f64 = 0.2;
@@ -38,7 +38,7 @@ pub struct LdmSummary {
     /// The number of held-out transitions.
     pub holdout_rows: usize,
     /// Their mean log density.
-    #[serde(serialize_with = "as_number")]
+    #[serde(with = "numerics::spelling")]
     pub holdout_log_likelihood: f64,
     /// The share of them that the density admits.
     pub holdout_dense: f64,
@@ -47,10 +47,10 @@ pub struct LdmSummary {
     /// The share of the admitted ones that lead to a state with an admitted action.
     pub holdout_invariant: f64,
     /// The root mean square by which G misses its own recursion over one step, in nats.
-    #[serde(serialize_with = "as_number")]
+    #[serde(with = "numerics::spelling")]
     pub holdout_bellman_rms: f64,
     /// The 99th percentile of the rise in G over one step, in nats.
-    #[serde(serialize_with = "as_number")]
+    #[serde(with = "numerics::spelling")]
     pub holdout_bellman_p99: f64,
     /// Reasons to doubt the estimate.
     pub warnings: Vec<String>,
@@ -58,10 +58,6 @@ pub struct LdmSummary {
     pub notes: Vec<String>,
     /// Always `None`. The object of a refusal has this key alone.
     pub reason: Option<String>,
-}
-
-fn as_number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-    number(*value).serialize(serializer)
 }
 
 fn accepted<T>(outcome: Outcome<T>) -> Result<T, Error> {

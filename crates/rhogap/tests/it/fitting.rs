@@ -11,7 +11,7 @@ use rhogap::{
     Clock, Data, Error, Fit, FitSettings, LogOptions, Names, Objection, Run, Variant,
     read_hyperparameters, unobserved,
 };
-use serde_json::Value;
+use serde_json::json;
 
 use crate::support::{data, faulty_setting, fit, reference, strings};
 
@@ -52,7 +52,7 @@ fn a_raw_log_gives_the_gain_the_delay_and_the_friction() {
     assert!((chain.friction.unwrap() - pendulum.coulomb).abs() < 0.3);
     assert!((fit.sampling().unwrap().input_delay_s - 0.017).abs() < 0.001);
     assert!((0.92..0.99).contains(&fit.held_out()[0].coverage));
-    let json = Value::from(fit.summary());
+    let json = json!(fit.summary());
     assert!((json["chains"][0]["sensor"]["step"].as_f64().unwrap() - TAU / 16384.0).abs() < 1e-9);
     assert!(json["resonance"]["ruled_out_below_hz"].as_f64().unwrap() > 6.0);
     assert!(fit.to_string().contains("q: the sensor has steps of 0.000383"), "{fit}");
@@ -133,7 +133,7 @@ fn given_hyperparameters_need_no_rows() {
     let prior = fit.prediction_table(&[1.0, 2.0]).unwrap().values;
     assert!((prior[2] - 1.585).abs() < 1e-9 && fit.held_out().is_empty());
     let loaded = Fit::from_json(fit.to_json().unwrap()).unwrap();
-    assert_eq!(Value::from(loaded.summary()), Value::from(fit.summary()));
+    assert_eq!(json!(loaded.summary()), json!(fit.summary()));
 }
 
 #[test]

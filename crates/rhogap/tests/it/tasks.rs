@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use numerics::Plant;
 use plants::{FnPlant, Multisine, Pendulum, Recorder, ThirdOrder};
-use rhogap::{Band, Error, Fit, Reference, TaskSettings, unobserved};
+use rhogap::{BandKind, Error, Fit, Reference, TaskSettings, unobserved};
 
 use crate::support::{data, faulty_setting, fit, fixture, strings};
 
@@ -14,7 +14,7 @@ fn settings(references: &[&str]) -> TaskSettings {
         gain: vec![20.0],
         lambda: vec![5.0],
         rate: Some(2000.0),
-        band: Band::Union,
+        bound: BandKind::Union,
         ..TaskSettings::new(Reference::Formulas(strings(references)))
     }
 }
@@ -56,7 +56,7 @@ fn true_plants_stay_inside_their_tubes_under_the_worst_push() {
         let mut settings = settings(&["0.3*sin(t)", "0.2*cos(t)"][..plant.chains()]);
         let verdict = fit.certify(&settings, &unobserved).unwrap();
         assert!(verdict.is_certified(), "{verdict}");
-        settings.disturbance = verdict.task().disturbance.clone();
+        settings.disturbance = verdict.summary().disturbance.unwrap();
         let run = fit.simulate(plant, &settings, Some(1e-3)).unwrap().trajectory;
         let bounds = verdict.bounds().unwrap();
         assert!(bounds.holds_for(&run));
@@ -65,12 +65,11 @@ fn true_plants_stay_inside_their_tubes_under_the_worst_push() {
 }
 
 #[test]
-fn a_task_takes_its_rate_delay_and_disturbance_from_the_log() {
+fn a_task_takes_its_rate_and_delay_from_the_log() {
     let fit = Fit::load(fixture("model-v1.json")).unwrap();
     let log = fit.sampling().unwrap();
-    let task = fit.task(&TaskSettings { rate: None, ..settings(&["0"]) }).unwrap();
+    let task = TaskSettings { rate: None, ..settings(&["0"]) }.task(&fit.model().unwrap()).unwrap();
     assert!((task.sampling.lag() - (log.input_delay_s + 0.5 / log.rate_hz)).abs() < 1e-12);
-    assert_eq!(task.disturbance, [fit.held_out()[0].disturbance]);
 }
 
 fn is_widened(assumptions: &[String]) -> bool {
@@ -123,10 +122,40 @@ fn a_bad_task_names_its_setting() {
         ("lambda", TaskSettings { lambda: Vec::new(), ..good() }),
         ("delay", TaskSettings { rate: Some(f64::INFINITY), delay: Some(0.1), ..good() }),
         ("initial_error", TaskSettings { initial_error: vec![0.1], ..good() }),
-        ("input_limit", TaskSettings { input_limit: vec![-1.0], ..good() }),
-        ("delta", TaskSettings { delta: 1.0, ..good() }),
+        ("input_limit", TaskSettings { input_limit: vec![(-1.0).into()], ..good() }),
+        ("observer", TaskSettings { observer: vec![9.0], state_error: vec![0.0; 2], ..good() }),
+        // A model file of version 1 knows neither its sensor nor its resonances.
+        ("sensor_error", good()),
+        ("rigid_below", TaskSettings { sensor_error: vec![1e-3], ..good() }),
+        ("rigid_below", TaskSettings { state_error: vec![0.0; 2], ..good() }),
+        ("delta", TaskSettings { delta: Some(1.0), ..good() }),
     ];
     for (name, task) in tasks {
         assert_eq!(faulty_setting(fit.certify(&task, &unobserved)), name);
+    }
+}
+
+#[test]
+fn a_disturbance_does_not_stand_in_for_a_prior_that_is_too_smooth() {
+    for seed in 0..6 {
+        let dither = Multisine::new(1.0, 0.1..1.5, seed);
+        let recorder = Recorder { seed, max_step: 5e-3, ..Recorder::new(500, 0.04) };
+        let table = recorder.table(&ThirdOrder, |t, _, u| u[0] = dither.at(t), 0.2).unwrap();
+        let fit = fit(&data(table, 3, 1)).unwrap();
+        let task = |reference| TaskSettings {
+            duration: Some(4.0),
+            lambda: vec![4.0],
+            rate: Some(f64::INFINITY),
+            ..settings(&[reference])
+        };
+        let outside = fit.certify(&task("3*sin(t)"), &unobserved).unwrap();
+        assert!(matches!(outside.cause(), Some(rhogap::Cause::OutsideData { .. })), "{outside}");
+        let inside = fit.certify(&task("0.2*sin(1.5*t)"), &unobserved).unwrap();
+        let Ok(bounds) = inside.outcome() else { panic!("{inside}") };
+        let pushed =
+            TaskSettings { disturbance: bounds.disturbance.clone(), ..task("0.2*sin(1.5*t)") };
+        assert!(
+            bounds.holds_for(&fit.simulate(&ThirdOrder, &pushed, Some(2e-3)).unwrap().trajectory)
+        );
     }
 }

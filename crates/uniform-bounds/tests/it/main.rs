@@ -1,5 +1,6 @@
 //! Each band against plants drawn independently of the crate, and against published figures.
 
+mod local;
 mod properties;
 mod widening;
 

@@ -11,10 +11,14 @@ fn the_demo_certifies_a_pendulum_that_stays_inside() {
     assert!(demo["certified"] == true && demo["inside_tube"] == true);
     assert!((number(&demo, "/fit/chains/0/median_g/0") - 15.0).abs() < 0.3);
 
+    let (bound, forecast) = (number(&demo, "/error/0"), number(&demo, "/forecast/error/0"));
+    assert!(forecast < bound && bound <= 0.008 && number(&demo, "/rate_hz") == 200.0);
+
     let page = folder.read("rhogap-demo/pendulum-report.html");
     let headings = [
         "<h1>Certified",
         "<h2>The tube",
+        "<h2>The forecast",
         "<h2>What the",
         "<h2>f and g",
         "<h2>Held-out",
@@ -22,7 +26,7 @@ fn the_demo_certifies_a_pendulum_that_stays_inside() {
     ];
     assert!(headings.map(|heading| page.find(heading).unwrap()).is_sorted());
 
-    let task = "--reference 0.5*sin(pi*t) --duration 4 --gain 20 --lambda 10";
+    let task = "--reference 0.5*sin(pi*t) --duration 4 --gain 40 --lambda 40";
     let again = folder.json(&format!("certify rhogap-demo/pendulum-model.json {task}"), 0);
     assert_eq!(again["error"], demo["error"]);
 }
@@ -82,6 +86,52 @@ fn a_slow_loop_is_refused_with_a_rate_that_certifies() {
     assert!(reason(&slow).contains("sampling") && slow["error"][0] == "inf");
     assert!(folder.read("no.html").contains("<h1>Not certified"));
     folder.json(&format!("{task} --rate {}", slow["suggested_rate_hz"]), 0);
+}
+
+#[test]
+fn a_loop_that_grows_without_overflowing_has_diverged() {
+    let task =
+        format!("simulate paper.json {PAPER_TASK} --gain 5 --rate 100 --f 40*x1+6*x2 --g 20");
+    let run = Folder::with_paper_model().json(&task, 1);
+    assert!(reason(&run).contains("diverged") && number(&run, "/error/0") > 1e3);
+}
+
+#[test]
+fn uneven_limits_hold_for_the_certificate_the_run_and_the_advice() {
+    let folder = Folder::with_paper_model();
+    let task = format!("paper.json {PAPER_TASK} --gain 40 --rate continuous --disturbance 0");
+    folder.json(&format!("certify {task} --input-limit -0.4:0.2"), 0);
+    assert!(
+        reason(&folder.json(&format!("certify {task} --input-limit -0.1:0.5"), 1))
+            .contains("-0.1 to 0.5")
+    );
+    folder.json(&format!("simulate {task} {PAPER_PLANT} --step 0.01 --input-limit -0.1:0.5"), 1);
+    let advice = folder.json(&format!("advise {task} --input-limit -0.4:0.2 --rows 16"), 0);
+    let inputs = (0..16).map(|row| number(&advice, &format!("/rows/{row}/input/0")));
+    assert!(inputs.clone().all(|u| (-0.4..=0.2).contains(&u)) && inputs.clone().any(|u| u == -0.4));
+    assert!(
+        folder.run(&format!("certify {task} --input-limit 3:1")).stderr.contains("--input-limit")
+    );
+}
+
+#[test]
+fn a_certificate_is_stored_with_its_task_and_its_model() {
+    let folder = Folder::with_paper_model();
+    let task = format!("paper.json {PAPER_TASK} --rate 5000 --disturbance 0 --input-limit -1:2");
+    folder.json(&format!("certify {task} --gain 5 --tolerance 1e-4 --out c.json"), 1);
+    assert!(!folder.0.path().join("c.json").exists());
+    let tuned = folder.json(&format!("tune {task} --tolerance 0.03 --out c.json"), 0);
+    let stored = rhogap::StoredCertificate::load(folder.0.path().join("c.json")).unwrap();
+    let mut fit = rhogap::Fit::load(folder.0.path().join("paper.json")).unwrap();
+    assert!(stored.is_for(&fit) && stored.certificate.error[0] == number(&tuned, "/error/0"));
+    let again = fit.certify(&stored.task, &rhogap::unobserved).unwrap();
+    assert_eq!(again.bounds().unwrap().tube, stored.certificate.tube);
+    fit.remove(0).unwrap();
+    assert!(!stored.is_for(&fit));
+
+    let damaged = folder.read("c.json").replacen(r#""errors":["#, r#""errors":[0.1,"#, 1);
+    assert!(rhogap::StoredCertificate::from_json(damaged).is_err());
+    assert!(rhogap::StoredCertificate::from_json(folder.read("paper.json")).is_err());
 }
 
 #[test]

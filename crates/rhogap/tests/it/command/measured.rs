@@ -8,7 +8,7 @@ use std::path::Path;
 use super::{Folder, number, reason};
 
 const DISK: &str = "--position th --input u --dt 0.025";
-const TASK: &str = "--reference 0.3*sin(pi*t) --duration 4 --gain 40 --lambda 10";
+const TASK: &str = "--reference 0.3*sin(pi*t) --duration 4 --gain 30 --lambda 30 --rigid-below 200";
 /// The model that the disk's authors publish.
 const PUBLISHED: &str = "--f -11.33985^2*sin(x1)-1.33283*x2-6.06273*tanh(x2/0.001) --g 28.13616";
 
@@ -27,8 +27,8 @@ pub(super) fn folder_with(source: &str, names: &[&str]) -> Folder {
 fn the_disk_is_certified_alike_from_each_format() {
     let files = ["disk.csv", "disk.mat", "disk.npz"];
     let folder = folder_with("unbalanced_disk", &files);
-    let [csv, mat, npz] = files
-        .map(|file| folder.json(&format!("certify {file} {DISK} {TASK} --rate 1000 --delay 0"), 0));
+    let [csv, mat, npz] =
+        files.map(|file| folder.json(&format!("certify {file} {DISK} {TASK}"), 0));
     assert!(csv == mat && csv == npz);
     assert!(number(&csv, "/error/0") <= 0.2);
     assert!((27.3..=29.2).contains(&number(&csv, "/fit/chains/0/median_g/0")));
@@ -38,17 +38,18 @@ fn the_disk_is_certified_alike_from_each_format() {
 
 #[test]
 #[ignore = "needs RHOGAP_DATA"]
-fn the_published_disk_stays_inside_and_the_logs_own_rate_is_refused() {
+fn the_disk_is_tuned_at_its_own_rate_and_the_published_one_stays_inside() {
     let folder = folder_with("unbalanced_disk", &["disk.npz"]);
     folder.json(&format!("fit disk.npz {DISK} --out disk.json"), 0);
-    let fast = format!("disk.json {TASK} --rate 1000 --delay 0");
-    folder.json(&format!("simulate {fast} {PUBLISHED} --report run.html"), 0);
-    assert!(folder.read("run.html").contains("stayed inside the tube"));
-
-    let slow = folder.json(&format!("certify disk.json {TASK}"), 1);
-    assert!(reason(&slow).contains("The sampling is the cause"));
-    let (rate, delay) = (&slow["suggested_rate_hz"], &slow["suggested_delay_s"]);
-    folder.json(&format!("certify disk.json {TASK} --rate {rate} --delay {delay}"), 0);
+    for limits in ["--tolerance 0.15 --rigid-below 200", "--tolerance 0.3"] {
+        let task = format!("disk.json --reference 0.3*sin(pi*t) --duration 4 {limits}");
+        let tuned = folder.json(&format!("tune {task}"), 0);
+        assert!(number(&tuned, "/rate_hz") == 40.0 && number(&tuned, "/delay_s") > 0.02);
+        let [gain, observer] = ["/gain/0", "/observer/0"].map(|key| number(&tuned, key));
+        let gains = format!("--gain {gain} --lambda {gain} --observer {observer}");
+        folder.json(&format!("simulate {task} {gains} {PUBLISHED} --report run.html"), 0);
+        assert!(folder.read("run.html").contains("stayed inside the tube"));
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod advice;
 mod chains;
+mod crates;
 mod jobs;
 mod ldm;
 mod logs;

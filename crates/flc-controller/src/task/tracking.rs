@@ -1,14 +1,14 @@
-//! What the controller is asked to do, and how it is run.
+//! What the controller is asked to do.
 
 use std::sync::Arc;
 
-use numerics::Signal;
+use numerics::{ArgumentError, Signal, check};
+use serde::{Deserialize, Serialize};
 
-use crate::error::{check_count, check_positive, check_size};
-use crate::{ControlError, MAX_ORDER, Model};
+use crate::model::{MAX_ORDER, Model};
 
 /// One chain's gains. The closed loop has a pole at −`gain` and n − 1 poles at −`lambda`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Gains {
     /// k<sub>c</sub>, the rate at which the filtered error r decays.
     pub gain: f64,
@@ -71,44 +71,16 @@ impl Tracking {
         derivatives
     }
 
-    pub(crate) fn check(&self, model: &Model) -> Result<(), ControlError> {
-        check_count("references", model.chains(), self.references.len())?;
-        check_count("gains", model.chains(), self.gains.len())?;
+    /// The last time at which every reference is defined.
+    pub(crate) fn end(&self) -> f64 {
+        self.references.iter().map(|reference| reference.end()).fold(f64::INFINITY, f64::min)
+    }
+
+    pub(crate) fn check(&self, model: &Model) -> Result<(), ArgumentError> {
+        check::count("reference", model.chains(), self.references.len())?;
+        check::count("gain", model.chains(), self.gains.len())?;
         self.gains.iter().try_for_each(|gains| {
-            check_positive("gain", gains.gain).and(check_positive("lambda", gains.lambda))
+            check::positive("gain", gains.gain).and(check::positive("lambda", gains.lambda))
         })
-    }
-}
-
-/// When the law is evaluated.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Sampling {
-    /// At every instant, with no delay. No hardware does this.
-    Continuous,
-    /// At a fixed rate, with each input held until the next arrives.
-    Sampled {
-        /// Samples per unit of time.
-        rate: f64,
-        /// The time from measuring the state to applying its input. It excludes the hold.
-        delay: f64,
-    },
-}
-
-impl Sampling {
-    /// The greatest age of the measurement behind the input that is acting: the period plus the delay.
-    pub fn lag(&self) -> f64 {
-        match self {
-            Self::Continuous => 0.0,
-            Self::Sampled { rate, delay } => 1.0 / rate + delay,
-        }
-    }
-
-    pub(crate) fn check(&self) -> Result<(), ControlError> {
-        match *self {
-            Self::Continuous => Ok(()),
-            Self::Sampled { rate, delay } => {
-                check_positive("rate", rate).and(check_size("delay", delay))
-            }
-        }
     }
 }

@@ -1,0 +1,199 @@
+//! Advising rows, and selecting them.
+
+use gp_core::{Posterior, Rows};
+use numerics::{Progress, check};
+
+use super::plan::{Advice, MAX_CHOSEN_ROWS, NewRow, Survey};
+use super::pool::Pool;
+use super::route::Route;
+use super::strategy::{self, Strategy};
+use super::sweep::Planner;
+use crate::certificate::certify::{certify, certify_briefly};
+use crate::certificate::refusal::{Cause, Outcome};
+use crate::certificate::support::{Demands, neighbours};
+use crate::error::ControlError;
+use crate::model::Model;
+use crate::task::resolved::Task;
+
+/// The counts that are tried when none is given.
+const LADDER: [usize; 7] = [16, 32, 64, 128, 256, 512, 1024];
+
+/// Says what to record so that the task is certified, or is certified more tightly.
+///
+/// Where the reference leaves the data, rows on the reference itself come before the strategy's.
+pub fn advise(
+    model: &Model,
+    task: &Task,
+    survey: &Survey,
+    progress: Progress,
+) -> Result<Advice, ControlError> {
+    check::positive("bandwidth", survey.bandwidth_hz).map_err(ControlError::of_setting)?;
+    check_rows(survey.sweep_rows)?;
+    let counts = survey.rows.as_ref().map_or(&LADDER[..], std::slice::from_ref);
+    let (route, pool) = survey.candidates(model, task, counts[counts.len() - 1])?;
+    let mut ranking = survey.strategy.rank(model, task, &route, &pool)?;
+    let stages = (counts.len() + 2) as f64;
+    let expect = |rows: &[NewRow], stage: usize| {
+        let progress = |share| progress((stage as f64 + share) / stages);
+        certify_briefly(&with_expected_rows(model, rows)?, task, &progress)
+    };
+    let present = certify(model, task, &|share| progress(share / stages))?;
+    let waiting = |_| progress(stages.recip());
+    let mut missing =
+        rows_on_reference(model, task, counts[counts.len() - 1], &waiting)?.into_iter();
+    let (mut rows, mut forecasts) = (Vec::new(), Vec::new());
+    for (stage, &count) in (1..).zip(counts) {
+        rows.extend(missing.by_ref().take(count - rows.len()));
+        for candidate in ranking.by_ref().take(count - rows.len()) {
+            report(progress, stage as f64 / stages)?;
+            rows.push(new_row(&route, &pool, candidate?));
+        }
+        let forecast = expect(&rows, stage)?;
+        let settled = forecast.as_ref().err().is_none_or(|refusal| !data_may_help(&refusal.cause));
+        forecasts.push((count, forecast));
+        if settled {
+            break;
+        }
+    }
+    // If no count certifies, rows past the point where data stops being the obstacle are no use.
+    let other_obstacle = |(_, forecast): &(usize, Outcome)| {
+        forecast.as_ref().is_err_and(|refusal| {
+            !matches!(refusal.cause, Cause::MissingData { .. } | Cause::OutsideData { .. })
+        })
+    };
+    let last = forecasts.len() - 1;
+    let enough = forecasts.iter().position(other_obstacle).filter(|_| forecasts[last].1.is_err());
+    let (count, expected) = forecasts.swap_remove(enough.unwrap_or(last));
+    rows.truncate(count);
+    let planner = Planner { model, task, route: &route };
+    let sweep = planner.plan(survey, &rows, |rows| expect(rows, counts.len() + 1))?;
+    Ok(Advice { present, rows, expected, sweep })
+}
+
+/// The first `count` rows that [`advise`] would list, with no forecast.
+pub fn propose(
+    model: &Model,
+    task: &Task,
+    survey: &Survey,
+    count: usize,
+) -> Result<Vec<NewRow>, ControlError> {
+    let (route, pool) = survey.candidates(model, task, count)?;
+    let ranking = survey.strategy.rank(model, task, &route, &pool)?;
+    ranking.take(count).map(|candidate| Ok(new_row(&route, &pool, candidate?))).collect()
+}
+
+/// The indices of the `count` rows of the model that serve the task best, best first.
+///
+/// The measured values enter only through the input that the whole model needs on the reference.
+pub fn select(
+    model: &Model,
+    task: &Task,
+    strategy: Strategy,
+    count: usize,
+    progress: Progress,
+) -> Result<Vec<usize>, ControlError> {
+    check_rows(count)?;
+    let log = model.posteriors()[0].rows();
+    let shares_rows =
+        |other: &&Posterior| other.rows().x() == log.x() && other.rows().u() == log.u();
+    let sharing = model.posteriors().iter().filter(shares_rows).count();
+    check::count("chains that hold the same rows", model.chains(), sharing)?;
+    check::limit("rows to select", count as f64, log.len() as f64)
+        .map_err(|fault| ControlError::setting("rows", fault))?;
+    let (route, priors) = (Route::new(model, task, &[])?, model.subset(&[])?);
+    let pool = Pool::of_log(priors.posteriors(), &route, log, count)?;
+    let ranking = strategy.rank(model, task, &route, &pool)?.take(count).enumerate();
+    let rows = ranking.map(|(done, candidate)| {
+        report(progress, done as f64 / count as f64)?;
+        Ok(pool.candidates[candidate?].origin)
+    });
+    rows.collect()
+}
+
+impl Survey {
+    fn candidates<'a>(
+        &self,
+        model: &'a Model,
+        task: &Task,
+        count: usize,
+    ) -> Result<(Route, Pool<'a>), ControlError> {
+        check_rows(count)?;
+        let limits = &task.input_limit;
+        check::count("input_limit", model.chains(), limits.len())
+            .map_err(ControlError::of_setting)?;
+        let route = Route::new(model, task, &self.reach)?;
+        let pool = if self.strategy == Strategy::Random {
+            Pool::at_random(model, &route, limits, count, &mut strategy::stream(task, 1))
+        } else {
+            Pool::around(model, &route, limits)?
+        };
+        Ok((route, pool))
+    }
+}
+
+fn new_row(route: &Route, pool: &Pool, index: usize) -> NewRow {
+    let candidate = &pool.candidates[index];
+    let time = route.stations[candidate.origin].time;
+    NewRow { time, state: pool.state(index).to_vec(), input: candidate.input.clone() }
+}
+
+/// The model as it would be if `rows` were measured at its own mean.
+fn with_expected_rows(model: &Model, rows: &[NewRow]) -> Result<Model, ControlError> {
+    if rows.is_empty() {
+        return Ok(model.clone());
+    }
+    let states: Vec<f64> = rows.iter().flat_map(|row| &row.state).copied().collect();
+    model.with_rows(|posterior| {
+        let means = posterior.predict(&states)?;
+        let expected = means.iter().zip(rows).map(|(here, row)| here.mean_at(&row.input));
+        joined(posterior.rows(), rows, expected)
+    })
+}
+
+/// The `old` rows and then the `new` ones, whose targets are `y`.
+fn joined(old: &Rows, new: &[NewRow], y: impl Iterator<Item = f64>) -> Result<Rows, ControlError> {
+    let x = old.x().iter().chain(new.iter().flat_map(|row| &row.state)).copied().collect();
+    let u = old.u().iter().chain(new.iter().flat_map(|row| &row.input)).copied().collect();
+    Ok(Rows::new(old.states(), old.inputs(), x, u, old.y().iter().copied().chain(y).collect())?)
+}
+
+/// Up to `most` rows that fill the reference's gaps in the data, the widest first.
+fn rows_on_reference(
+    model: &Model,
+    task: &Task,
+    most: usize,
+    progress: Progress,
+) -> Result<Vec<NewRow>, ControlError> {
+    let (demands, old, mut rows) =
+        (Demands::new(model, task)?, model.posteriors()[0].rows(), Vec::new());
+    while rows.len() < most {
+        report(progress, 0.0)?;
+        let all = joined(old, &rows, std::iter::repeat_n(0.0, rows.len()))?;
+        let Some(gap) = demands.widest_gap(&all)? else { break };
+        let input: Vec<f64> =
+            gap.input.iter().zip(&task.input_limit).map(|(&u, limit)| limit.clip(u)).collect();
+        let is_reachable = input == gap.input;
+        rows.extend(vec![
+            NewRow { time: gap.time, state: gap.state, input };
+            neighbours(all.len())
+        ]);
+        if !is_reachable {
+            break;
+        }
+    }
+    Ok(rows)
+}
+
+/// Rows at the posterior mean leave the mean as it is, so they can't cure its faults.
+fn data_may_help(cause: &Cause) -> bool {
+    !cause.is_of_reference() || matches!(cause, Cause::OutsideData { .. })
+}
+
+fn report(progress: Progress, share: f64) -> Result<(), ControlError> {
+    if progress(share).is_break() { Err(ControlError::Interrupted) } else { Ok(()) }
+}
+
+fn check_rows(count: usize) -> Result<(), ControlError> {
+    let usable = (1..=MAX_CHOSEN_ROWS).contains(&count);
+    check::require(usable, "rows", count as f64, "from 1 to 4096").map_err(ControlError::of_setting)
+}

@@ -1,0 +1,56 @@
+//! All that a march needs of a task, whatever the band.
+
+use super::timeline::Timeline;
+use crate::error::ControlError;
+use crate::law::design::Design;
+use crate::linear::response::Response;
+use crate::linear::system::System;
+use crate::model::Model;
+use crate::pace::Pace;
+use crate::task::conditions::Conditions;
+use crate::task::resolved::Task;
+
+pub(crate) struct ClosedLoop<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) conditions: Conditions<'a>,
+    pub(crate) design: Design,
+    pub(crate) timeline: Timeline,
+    /// For each chain, once [`respond`](Self::respond) has been called.
+    pub(crate) responses: Vec<Response>,
+    /// For each chain, the most by which its reference misses the points that it was made from.
+    pub(super) misses: Vec<f64>,
+}
+
+impl<'a> ClosedLoop<'a> {
+    /// `pace` is the reference's, as for [`Timeline::new`].
+    pub(crate) fn new(
+        model: &'a Model,
+        task: &Task,
+        design: Design,
+        pace: f64,
+    ) -> Result<Self, ControlError> {
+        Ok(Self {
+            model,
+            conditions: Conditions::new(model, task)?,
+            timeline: Timeline::new(task, &design, pace)?,
+            design,
+            responses: Vec::new(),
+            misses: task.tracking.references.iter().map(|reference| reference.miss()).collect(),
+        })
+    }
+
+    /// Finds the responses. The loop must be stable.
+    pub(crate) fn respond(&mut self, task: &Task, pace: &Pace) -> Result<(), ControlError> {
+        let (systems, slicing) = (self.systems(), self.timeline.slicing);
+        let chains = systems.iter().zip(&self.conditions.chains);
+        let found =
+            chains.map(|(system, acting)| Response::new(system, acting, task, slicing, pace));
+        self.responses = found.collect::<Result<_, _>>()?;
+        Ok(())
+    }
+
+    pub(super) fn systems(&self) -> Vec<System<'_>> {
+        let (clock, is_sampled) = (self.timeline.clock, self.design.clock.is_some());
+        self.design.laws.iter().map(|law| System::new(law, clock, is_sampled)).collect()
+    }
+}
