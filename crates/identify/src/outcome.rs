@@ -3,25 +3,8 @@
 use crate::error::Error;
 use crate::refusal::Refusal;
 
-/// What became of well-formed data.
-#[derive(Clone, Debug, PartialEq)]
-#[must_use = "the data may have been refused"]
-pub enum Outcome<T> {
-    /// The data supports this result.
-    Accepted(T),
-    /// It doesn't, for this reason.
-    Refused(Refusal),
-}
-
-impl<T> Outcome<T> {
-    /// The same as a `Result`, for a program that stops at a refusal.
-    pub fn into_result(self) -> Result<T, Refusal> {
-        match self {
-            Self::Accepted(value) => Ok(value),
-            Self::Refused(refusal) => Err(refusal),
-        }
-    }
-}
+/// What became of well-formed data: a result, or the reason why it can't support one.
+pub type Outcome<T> = numerics::Outcome<T, Refusal>;
 
 /// Either reason to stop early, so that `?` serves for both inside the crate.
 #[derive(Debug, thiserror::Error)]

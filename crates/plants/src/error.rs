@@ -1,16 +1,13 @@
 //! Why a simulation fails.
 
+use numerics::{ArgumentError, check};
+
 /// Why nothing was recorded.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RecordError {
     /// A setting is outside its range.
-    #[error("the {name} can't be {value}")]
-    Setting {
-        /// The setting.
-        name: &'static str,
-        /// Its value.
-        value: f64,
-    },
+    #[error(transparent)]
+    Setting(#[from] ArgumentError),
     /// The loop is unstable.
     #[error("the state is no longer finite at {time} s")]
     Diverged {
@@ -19,6 +16,24 @@ pub enum RecordError {
     },
 }
 
-pub(crate) fn require(name: &'static str, value: f64, valid: bool) -> Result<(), RecordError> {
-    if valid && value.is_finite() { Ok(()) } else { Err(RecordError::Setting { name, value }) }
+/// Passes for a finite `value` that is `valid`. `range` says what that takes.
+pub(crate) fn finite(
+    name: &'static str,
+    value: f64,
+    valid: bool,
+    range: &'static str,
+) -> Result<(), RecordError> {
+    Ok(check::require(valid && value.is_finite(), name, value, range)?)
+}
+
+pub(crate) fn any(name: &'static str, value: f64) -> Result<(), RecordError> {
+    finite(name, value, true, "finite")
+}
+
+pub(crate) fn positive(name: &'static str, value: f64) -> Result<(), RecordError> {
+    finite(name, value, value > 0.0, "finite and above 0")
+}
+
+pub(crate) fn not_negative(name: &'static str, value: f64) -> Result<(), RecordError> {
+    finite(name, value, value >= 0.0, "finite and at least 0")
 }

@@ -3,7 +3,7 @@
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
-use crate::error::{RecordError, require};
+use crate::error::{RecordError, not_negative};
 
 /// What stands between a plant and its log. The default is a perfect sensor and no delay.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,9 +18,9 @@ pub struct Hardware {
 
 impl Hardware {
     pub(crate) fn check(&self) -> Result<(), RecordError> {
-        require("delay", self.delay, self.delay >= 0.0)?;
-        require("resolution", self.resolution, self.resolution >= 0.0)?;
-        require("noise", self.noise_sd, self.noise_sd >= 0.0)
+        not_negative("delay", self.delay)?;
+        not_negative("resolution", self.resolution)?;
+        not_negative("noise", self.noise_sd)
     }
 
     pub(crate) fn measure(&self, position: f64, random: &mut impl Rng) -> f64 {

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
-use crate::error::{RecordError, require};
+use crate::error::{RecordError, not_negative, positive};
 use crate::hardware::Hardware;
 
 /// Exact states and inputs with a noisy highest derivative. Every matrix is row-major.
@@ -58,7 +58,7 @@ impl Recorder {
         policy: impl Fn(f64, &[f64], &mut [f64]),
         noise_sd: f64,
     ) -> Result<StateTable, RecordError> {
-        require("noise", noise_sd, noise_sd >= 0.0)?;
+        not_negative("noise", noise_sd)?;
         let mut motion = self.motion(plant)?;
         let (mut u, mut y) = (vec![0.0; plant.chains()], vec![0.0; plant.chains()]);
         let mut table = StateTable::default();
@@ -111,11 +111,13 @@ impl Recorder {
 
     fn motion(&self, plant: &(impl Plant + ?Sized)) -> Result<Motion, RecordError> {
         let states = plant.order() * plant.chains();
-        require("number of states", states as f64, states > 0)?;
-        require("period", self.period, self.period > 0.0)?;
-        require("longest step", self.max_step, self.max_step > 0.0)?;
+        positive("number of states", states as f64)?;
+        positive("period", self.period)?;
+        positive("longest step", self.max_step)?;
         let given = self.start.len();
-        require("length of the first state", given as f64, given == 0 || given == states)?;
+        if given > 0 {
+            numerics::check::count("first state", states, given)?;
+        }
         Ok(Motion {
             x: if given == 0 { vec![0.0; states] } else { self.start.clone() },
             integrator: Rk4::new(states),

@@ -1,7 +1,7 @@
 //! What a rig is made of.
 
 use super::gusts::Gusts;
-use crate::error::{RecordError, require};
+use crate::error::{RecordError, any, finite, not_negative, positive};
 use crate::hardware::Hardware;
 
 /// A motor that turns one joint. Without imperfections, J θ̈ = m u − b θ̇ − g sin θ − k θ.
@@ -98,9 +98,6 @@ impl Default for Rig {
 
 impl Rig {
     pub(super) fn check(&self) -> Result<(), RecordError> {
-        let any = |name, value: f64| require(name, value, true);
-        let positive = |name, value: f64| require(name, value, value > 0.0);
-        let at_least = |name, value: f64, least: f64| require(name, value, value >= least);
         self.hardware.check()?;
         positive("inertia", self.inertia)?;
         positive("rate", self.rate_hz)?;
@@ -108,12 +105,17 @@ impl Rig {
         any("spring", self.spring)?;
         any("viscous friction", self.viscous)?;
         any("motor's constant", self.motor)?;
-        self.dead_zone.map_or(Ok(()), |width| at_least("dead zone", width, 0.0))?;
+        self.dead_zone.map_or(Ok(()), |width| not_negative("dead zone", width))?;
         self.droop.map_or(Ok(()), |limit| positive("droop's limit", limit))?;
         self.lag.map_or(Ok(()), |lag| positive("lag", lag))?;
         if let Some(Friction { sliding, breakaway, stribeck_speed }) = self.friction {
-            at_least("sliding friction", sliding, 0.0)?;
-            at_least("breakaway friction", breakaway, sliding)?;
+            not_negative("sliding friction", sliding)?;
+            finite(
+                "breakaway friction",
+                breakaway,
+                breakaway >= sliding,
+                "at least the sliding friction",
+            )?;
             positive("Stribeck speed", stribeck_speed)?;
         }
         if let Some(Cogging { amplitude, periods }) = self.cogging {
@@ -122,11 +124,11 @@ impl Rig {
         }
         if let Some(Shaft { frequency_hz, damping, inertia_ratio }) = self.shaft {
             positive("shaft's frequency", frequency_hz)?;
-            at_least("shaft's damping", damping, 0.0)?;
+            not_negative("shaft's damping", damping)?;
             positive("shaft's inertia ratio", inertia_ratio)?;
         }
         if let Some(Gusts { sd, correlation_time }) = self.gusts {
-            at_least("gusts' deviation", sd, 0.0)?;
+            not_negative("gusts' deviation", sd)?;
             positive("gusts' correlation time", correlation_time)?;
         }
         Ok(())

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use super::gusts::Wind;
 use super::machine::Rig;
 use super::motion::Motion;
-use crate::error::{RecordError, require};
+use crate::error::{RecordError, any, finite, positive};
 use crate::multisine::Multisine;
 use crate::recorder::RawLog;
 
@@ -33,8 +33,8 @@ impl Rig {
     /// Records `recording`. The seed picks the multisine, the sensor's noise and the gusts.
     pub fn record(&self, recording: &Recording, seed: u64) -> Result<RawLog, RecordError> {
         let Recording { duration, rms, ref band_hz, feedback } = *recording;
-        require("band's start", band_hz.start, band_hz.start > 0.0)?;
-        require("band's end", band_hz.end, band_hz.end >= band_hz.start)?;
+        positive("band's start", band_hz.start)?;
+        finite("band's end", band_hz.end, band_hz.end >= band_hz.start, "at least its start")?;
         let multisine = Multisine::new(rms, band_hz.clone(), seed);
         self.log(duration, seed, |t, position| multisine.at(t) - feedback * position)
     }
@@ -79,8 +79,8 @@ impl Rig {
         mut watch: impl FnMut(f64, f64, f64, f64),
     ) -> Result<RawLog, RecordError> {
         self.check()?;
-        require("duration", duration, duration > 0.0)?;
-        start.iter().try_for_each(|&value| require("first state", value, true))?;
+        positive("duration", duration)?;
+        start.iter().try_for_each(|&value| any("first state", value))?;
         let [mut noise, gusts] = streams.map(|stream| {
             let mut random = ChaCha8Rng::seed_from_u64(seed);
             random.set_stream(stream);

@@ -105,7 +105,7 @@ fn a_multisine_has_the_power_asked_for() {
 fn bad_settings_and_unstable_loops_are_errors() {
     let idle = |_: f64, _: &[f64], u: &mut [f64]| u.fill(0.0);
     let backwards = Recorder::new(10, -1.0).table(&PaperPlant, idle, 0.0);
-    assert_eq!(backwards, Err(RecordError::Setting { name: "period", value: -1.0 }));
+    assert!(matches!(backwards, Err(RecordError::Setting(fault)) if fault.name() == "period"));
     let explosive = FnPlant::new(1, |x| 1.0 + x[0] * x[0], |_| 1.0);
     let result = Recorder::new(300, 0.01).table(&explosive, idle, 0.0);
     assert!(matches!(result, Err(RecordError::Diverged { .. })));

@@ -175,7 +175,7 @@ fn standard_recordings_surround_their_tasks() {
 #[test]
 fn bad_rigs_and_unstable_loops_are_errors() {
     let instant = Rig { lag: Some(0.0), ..free() }.log(1.0, 0, |_, _| 0.0);
-    assert_eq!(instant, Err(RecordError::Setting { name: "lag", value: 0.0 }));
+    assert!(matches!(instant, Err(RecordError::Setting(fault)) if fault.name() == "lag"));
     for StandardRig { rig, .. } in StandardRig::all().into_iter().filter(|s| s.rig.droop.is_none())
     {
         let result = rig.log(5.0, 0, |_, position| 1.0 + 1e12 * position);
