@@ -73,7 +73,9 @@ fn omitted_rows_have_residuals_too() {
     let mut run = shaken(&rig(), 130.0, 4.0, 3);
     run.positions[0][3000] += 0.02;
     let options = LogOptions { cutoff_hz: Some(12.5), ..LogOptions::default() };
-    let data = Data::from_runs(&[run], &options).unwrap().into_result().unwrap();
+    let runs = [run];
+    let origins = prepare(&runs, &options).unwrap().into_result().unwrap().origins;
+    let data = Data::from_runs(&runs, &options).unwrap().into_result().unwrap();
     // A rough kernel's rank doesn't drop.
     let mut settings = Settings::default();
     settings.kernel = identify::Profile::Matern32;
@@ -81,7 +83,7 @@ fn omitted_rows_have_residuals_too() {
     let all = residuals(&model).runs.concat();
     assert!(model.posteriors()[0].omitted_rows() > 0 && all.len() == model.rows());
     let knock = all.iter().position(|residual| residual.abs() == largest(&all)).unwrap();
-    assert!((1485..1500).contains(&knock), "{knock}");
+    assert!((origins[knock].time_s - 3000.0 / 50.0).abs() < 0.05, "{knock}");
 }
 
 #[test]

@@ -160,6 +160,14 @@ fn a_very_slight_bend_is_not_ruled_out() {
 }
 
 #[test]
+fn a_lag_on_a_very_clean_log_is_not_a_mode() {
+    let mut draws = Draws(ChaCha8Rng::seed_from_u64(2274));
+    let rig = draws.imperfect_rigid();
+    assert!(rig.lag.is_some());
+    assert_eq!(draws.resonance(&rig, 274).unwrap().seen_hz, None);
+}
+
+#[test]
 #[ignore = "slow; with RHOGAP_WHOLE_SWEEP set, it prints the table of docs/evidence.md"]
 #[allow(clippy::print_stdout)]
 fn true_modes_are_not_ruled_out_and_rigid_plants_show_none() {
@@ -180,10 +188,9 @@ fn true_modes_are_not_ruled_out_and_rigid_plants_show_none() {
             mode_hz.map_or(found.seen_hz.is_some(), |hz| found.ruled_out_below_hz > hz)
         };
         let wrong = found.iter().filter(is_wrong).count();
-        let seen = found.iter().filter(|(_, found)| found.seen_hz.is_some()).count();
         let shares = found.iter().filter_map(|&(hz, found)| Some(found.ruled_out_below_hz / hz?));
         let shares = [0.25, 0.5, 0.75, 1.0].map(|share| quantile(shares.clone(), share));
-        println!("{name}: {} logs, {wrong} wrong, {seen} seen, shares {shares:.2?}", found.len());
+        println!("{name}: {} logs, {wrong} wrong, shares {shares:.2?}", found.len());
         let allowed = if name == "rigid" { 0 } else { found.len().div_ceil(100) };
         assert!(found.len() as u64 > seeds * 9 / 10 && wrong <= allowed, "{name}");
     }

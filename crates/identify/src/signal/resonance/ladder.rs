@@ -38,6 +38,9 @@ const MARGIN: f64 = 0.8;
 /// A mode is plainly seen if it leaves at most this share of what a rigid plant leaves. Friction or a
 /// dead zone can favour a mode by far more than chance, but a mode explains little of them.
 const PLAIN: f64 = 0.5;
+/// It must also explain this share of the input's effect. On a very clean log, the fits' own errors of
+/// about 0.1% can be most of what is left.
+const SLIGHTEST: f64 = 0.002;
 /// The share of its frequency to which such a mode is placed.
 const PRECISION: f64 = 0.01;
 
@@ -143,7 +146,9 @@ impl<'a> Ladder<'a> {
     }
 
     fn finding(&self) -> Finding {
-        let plain = self.likeliest().filter(|(_, misfit)| misfit.size < PLAIN * self.rigid.size);
+        let slightest = SLIGHTEST.powi(2) * self.trial.size_of_targets();
+        let most = (PLAIN * self.rigid.size).min(self.rigid.size - slightest);
+        let plain = self.likeliest().filter(|(_, misfit)| misfit.size < most);
         let seen =
             plain.filter(|(_, misfit)| self.rigid.is_contradicted(misfit)).map(|&(near, _)| {
                 minimise(near / RUNG, near * RUNG, PRECISION * near, |frequency| {

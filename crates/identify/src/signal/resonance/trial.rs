@@ -53,6 +53,11 @@ impl<'a> Trial<'a> {
         Self { drive, others, targets, frequency }
     }
 
+    /// The misfit that there would be without this input.
+    pub(super) fn size_of_targets(&self) -> f64 {
+        self.targets.iter().map(|target| square(target)).sum()
+    }
+
     /// The best fit with this mode, or with none. The gain and the delay are free, and a first-order
     /// lag may take the place of up to `spare_delay` of the delay.
     pub(super) fn fit(&self, mode: Option<Mode>, spare_delay: f64) -> Misfit {
