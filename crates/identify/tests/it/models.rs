@@ -83,7 +83,11 @@ fn omitted_rows_have_residuals_too() {
     let all = residuals(&model).runs.concat();
     assert!(model.posteriors()[0].omitted_rows() > 0 && all.len() == model.rows());
     let knock = all.iter().position(|residual| residual.abs() == largest(&all)).unwrap();
-    assert!((origins[knock].time_s - 3000.0 / 50.0).abs() < 0.05, "{knock}");
+    // The filter spreads the knock evenly over the rows on either side.
+    let near = || (knock - 6..knock + 6).map(|row| (all[row].powi(2), origins[row].time_s));
+    let power: f64 = near().map(|(power, _)| power).sum();
+    let centre: f64 = near().map(|(own, time)| own * time / power).sum();
+    assert!((centre - 3000.0 / 50.0).abs() < 0.01, "{centre}");
 }
 
 #[test]
