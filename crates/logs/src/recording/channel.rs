@@ -37,6 +37,10 @@ impl Channel<'_> {
         rows.iter().copied().filter(|&row| !self.values[row].is_nan()).collect()
     }
 
+    pub(super) fn has_repeats(&self, rows: &[usize]) -> bool {
+        !self.is_input && fresh_rows(self.series(rows)).is_some()
+    }
+
     fn require_sound(&self, rows: &[usize]) -> Result<(), ReadError> {
         let bad = rows.iter().find(|&&row| self.values[row] == BAD);
         bad.map_or(Ok(()), |&row| Err(self.source.error_at(row)))

@@ -103,6 +103,9 @@ impl<'a> Signals<'a> {
     pub fn recording_of(&self, rows: Range<usize>) -> Result<Recording, ReadError> {
         let first = &self.channels[0];
         let rows = rows.start..rows.end.min(first.values.len());
+        if let Some(recording) = self.as_logged(rows.clone()) {
+            return Ok(recording);
+        }
         let mut tally = Tally(Vec::new());
         let shared = self.stretches(first, rows.clone(), &mut tally);
         let mut apart = Vec::new();
@@ -156,16 +159,37 @@ impl<'a> Signals<'a> {
                 length_s: first.clock[last] - zero,
             });
         }
-        self.assemble(kept, columns, tally)
+        self.drop_uncovered(&mut kept, &mut columns, &mut tally)?;
+        Ok(self.assemble(kept, columns, tally))
+    }
+
+    /// The usual log needs nothing done: it has every value, on one clock that rises.
+    fn as_logged(&self, rows: Range<usize>) -> Option<Recording> {
+        let first = &self.channels[0];
+        let clock = first.clock.get(rows.clone())?;
+        let is_whole = |channel: &Channel| {
+            channel.shares_rows
+                && channel.values[rows.clone()].iter().all(|value| value.is_finite())
+        };
+        let is_plain = self.span == Span::default()
+            && clock.len() > 1
+            && clock.is_sorted()
+            && self.channels.iter().all(is_whole);
+        let samples: Vec<usize> = is_plain.then(|| rows.clone().collect())?;
+        if self.channels.iter().any(|channel| channel.has_repeats(&samples)) {
+            return None;
+        }
+        let columns = self.channels.iter().map(|channel| channel.values[rows.clone()].to_vec());
+        Some(self.assemble(samples, columns.collect(), Tally(Vec::new())))
     }
 
     /// Drops the samples at which some channel has no value.
-    fn assemble(
+    fn drop_uncovered(
         &self,
-        mut rows: Vec<usize>,
-        mut columns: Vec<Vec<f64>>,
-        mut tally: Tally,
-    ) -> Result<Recording, ReadError> {
+        rows: &mut Vec<usize>,
+        columns: &mut [Vec<f64>],
+        tally: &mut Tally,
+    ) -> Result<(), ReadError> {
         let first = &self.channels[0];
         let lacks_all =
             |column: &Vec<f64>| !column.is_empty() && column.iter().all(|value| value.is_nan());
@@ -175,10 +199,14 @@ impl<'a> Signals<'a> {
         }
         let covered: Vec<bool> =
             (0..rows.len()).map(|at| columns.iter().all(|column| !column[at].is_nan())).collect();
-        keep(&mut rows, &covered);
+        keep(rows, &covered);
         columns.iter_mut().for_each(|column| keep(column, &covered));
         tally.add(first, Change::Uncovered, covered.len() - rows.len());
+        Ok(())
+    }
 
+    fn assemble(&self, rows: Vec<usize>, mut columns: Vec<Vec<f64>>, tally: Tally) -> Recording {
+        let first = &self.channels[0];
         let is_unbroken =
             first.source.breaks().is_empty() && rows.windows(2).all(|pair| pair[1] == pair[0] + 1);
         let times = match first
@@ -190,7 +218,7 @@ impl<'a> Signals<'a> {
         };
         let inputs =
             columns.split_off(self.channels.iter().filter(|channel| !channel.is_input).count());
-        Ok(Recording { times, positions: columns, inputs, rows, notes: tally.0 })
+        Recording { times, positions: columns, inputs, rows, notes: tally.0 }
     }
 
     /// The rows that hold a time and a value of `channel`, or of those that share its rows, in order.

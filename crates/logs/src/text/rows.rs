@@ -110,9 +110,10 @@ impl<'a> Rows<'a> {
         let is_plain = all_numbers
             && self.doubt.is_none()
             && (layout.least_width..=layout.width + 1).contains(&row.width())
-            && row.cell(layout.width).is_empty()
-            && matches!(row.cell(layout.numeric[0]), [b'0'..=b'9' | b'-', ..])
-            && !row.is_comment();
+            && (row.width() <= layout.width || row.cell(layout.width).is_empty())
+            && (matches!(self.read[..], [(0, ..), ..])
+                || (matches!(row.cell(layout.numeric[0]), [b'0'..=b'9' | b'-', ..])
+                    && !row.is_comment()));
         if !is_plain && !self.admit(row)? {
             return Ok(());
         }
