@@ -86,7 +86,7 @@ impl<'a> Block<'a> {
         let is_flawed = |row: &Row| {
             let lead = self.numeric.first().map_or("", |&at| row.cell(at));
             let is_misspelt = lead.contains(char::is_numeric)
-                && row.cells.len() == self.width
+                && row.cells.len() >= self.width
                 && row.has_number();
             !row.comment && (is_misspelt || !self.starts_with_word(row)) && !self.is_units(row)
         };

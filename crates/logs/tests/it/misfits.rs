@@ -81,6 +81,9 @@ fn rows_that_do_not_fit_are_skipped_and_counted() {
 
 #[test]
 fn a_bad_value_in_a_row_that_fits_is_still_an_error() {
+    let sparse = rows(1..ROWS, |t, q| format!("{t},{q},"));
+    let table = run(format!("t,q,u\nabout 0,1,2\n{sparse}"), &["t", "q"]).unwrap();
+    assert!(matches!(table.column("t"), Err(ReadError::NotANumber { line: 2, .. })));
     let first = run(format!("t,q,u\nabout 0,1,2\n{}", plain(1..ROWS)), &["t", "q"]).unwrap();
     assert!(matches!(first.column("t"), Err(ReadError::NotANumber { line: 2, .. })));
     for bad in ["7.5,oops,1", "oops,2,1", "NaN,NaN,NaN"] {
