@@ -14,6 +14,8 @@ mod task;
 mod divergence;
 mod law;
 
+mod nearby;
+
 mod forecast;
 mod linear;
 mod simulation;

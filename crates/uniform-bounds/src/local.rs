@@ -97,6 +97,25 @@ impl<'a> LocalPosterior<'a> {
         Ok(values)
     }
 
+    /// For each component at each of `points`, f first, the covariance of its interpolant with them
+    /// all. It leaves out the remainders, so it serves for simulation and is no bound.
+    pub fn joint(&self, points: &[f64]) -> Result<Vec<Vec<f64>>, BandError> {
+        let (prior, components) = (self.posterior.prior(), self.bases.len());
+        let size = check::table("points", points, prior.states())? * components;
+        let (mut weights, mut first) = (Mat::zeros(self.pivots(), size), 0);
+        for basis in &self.bases {
+            let (own, _) = basis.interpolate(prior, points);
+            for point in 0..own.ncols() {
+                let column = weights.col_as_slice_mut(point * components + basis.component);
+                column[first..][..basis.len()].copy_from_slice(own.col_as_slice(point));
+            }
+            first += basis.len();
+        }
+        let moved = product(self.covariance.as_ref(), weights.as_ref());
+        let joint = product(weights.transpose(), moved.as_ref());
+        Ok((0..size).map(|column| joint.col_as_slice(column).to_vec()).collect())
+    }
+
     fn predict_tile(&self, points: &[f64], values: &mut [f64]) -> Result<(), BandError> {
         let (prior, components) = (self.posterior.prior(), self.bases.len());
         let (fields, shift) =

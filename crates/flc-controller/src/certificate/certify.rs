@@ -10,6 +10,7 @@ use crate::error::ControlError;
 use crate::forecast::{self, outcome::Forecast};
 use crate::law::design::{Design, mean_slopes};
 use crate::model::Model;
+use crate::nearby::Nearby;
 use crate::pace::Pace;
 use crate::task::resolved::Task;
 
@@ -54,7 +55,7 @@ pub fn forecast(
 ) -> Result<Option<Forecast>, ControlError> {
     task.check(model)?;
     let design = Design::new(model, task, &mean_slopes(model, task)?)?;
-    forecast::run(model, task, &design, &Pace::new(progress, 0.5))
+    forecast::run(model, task, &design, &Nearby::all(model, task)?, &Pace::new(progress, 0.5))
 }
 
 impl Prover<'_> {

@@ -14,6 +14,7 @@ use crate::law::design::{Design, mean_slopes};
 use crate::linear::outputs::Outputs;
 use crate::linear::resonance::Stability;
 use crate::model::Model;
+use crate::nearby::Nearby;
 use crate::pace::Pace;
 use crate::task::resolved::Task;
 use crate::tube::closed_loop::ClosedLoop;
@@ -46,11 +47,13 @@ impl<'a> Prover<'a> {
         check::limit("states to certify", model.states() as f64, MAX_STATES)?;
         task.check(model)?;
         pace.advance(0.0)?;
-        let preview = Preview::new(model, task)?;
+        let sources = Nearby::all(model, task)?;
+        pace.advance(0.2)?;
+        let preview = Preview::new(model, task, &sources)?;
         pace.advance(0.2)?;
         Ok(Self {
             model,
-            lattice: Lattice::new(model, &preview)?,
+            lattice: Lattice::new(model, sources, &preview),
             preview,
             pace,
             slopes: mean_slopes(model, task)?,
@@ -62,7 +65,8 @@ impl<'a> Prover<'a> {
     }
 
     pub(super) fn forecast(&self, task: &Task) -> Result<Option<Forecast>, ControlError> {
-        forecast::run(self.model, task, &Design::new(self.model, task, &self.slopes)?, self.pace)
+        let design = Design::new(self.model, task, &self.slopes)?;
+        forecast::run(self.model, task, &design, &self.lattice.sources, self.pace)
     }
 
     /// The attempt that a certificate may rest on. It spends δ.

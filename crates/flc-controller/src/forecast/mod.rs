@@ -12,6 +12,7 @@ use crate::divergence::lost_beyond;
 use crate::error::ControlError;
 use crate::law::design::Design;
 use crate::model::Model;
+use crate::nearby::Nearby;
 use crate::pace::Pace;
 use crate::task::conditions::Conditions;
 use crate::task::resolved::Task;
@@ -25,10 +26,11 @@ pub(crate) fn run(
     model: &Model,
     task: &Task,
     design: &Design,
+    sources: &[Nearby],
     pace: &Pace,
 ) -> Result<Option<Forecast>, ControlError> {
     let conditions = Conditions::new(model, task)?;
-    let Some(plants) = Plants::draw(model, task)? else { return Ok(None) };
+    let Some(plants) = Plants::draw(model, task, sources)? else { return Ok(None) };
     let setup = Setup::new(task, design, &conditions, plants, Records::new(task, &conditions))?;
     let batches = (0..BATCHES).into_par_iter().map(|batch| Batch::new(&setup, batch).run(pace));
     let mut batches = batches.collect::<Result<Vec<_>, _>>()?;

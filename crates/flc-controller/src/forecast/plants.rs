@@ -5,7 +5,6 @@
 //! are drawn jointly. Friction and typed priors are exact.
 
 use fill_distance::{KdTree, Metric};
-use gp_core::Posterior;
 use numerics::{Interval, StateFunction};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -15,6 +14,7 @@ use super::outcome::{BATCHES, LANES};
 use crate::error::ControlError;
 use crate::law::lanes::Lanes;
 use crate::model::{Friction, Model, sign};
+use crate::nearby::Nearby;
 use crate::task::resolved::Task;
 
 /// The task is cut into this many spans of time, each of which has one anchor.
@@ -44,7 +44,11 @@ pub(super) struct Plants<'a> {
 
 impl<'a> Plants<'a> {
     /// `None` if the reference is undefined somewhere.
-    pub(super) fn draw(model: &'a Model, task: &Task) -> Result<Option<Self>, ControlError> {
+    pub(super) fn draw(
+        model: &'a Model,
+        task: &Task,
+        sources: &[Nearby],
+    ) -> Result<Option<Self>, ControlError> {
         let (states, spans_per_second) = (model.states(), SPANS as f64 / task.duration);
         let times = (0..SPANS).map(|span| (span as f64 + 0.5) / spans_per_second);
         let path: Vec<f64> =
@@ -59,10 +63,10 @@ impl<'a> Plants<'a> {
             prior.slopes(&vec![Interval::ENTIRE; states], &mut slopes);
             slopes.iter().any(|slope| *slope != Interval::ZERO)
         };
-        let departures = model.posteriors().iter().zip(0..).map(|(posterior, chain)| {
+        let departures = sources.iter().zip(0..).map(|(source, chain)| {
             let mut random = ChaCha8Rng::seed_from_u64(task.seed);
             random.set_stream(u64::MAX - chain);
-            departures(posterior, &anchors, &mut random)
+            Ok::<_, ControlError>(departures(source.joint(&anchors)?, &mut random))
         });
         let mut plants = Self {
             model,
@@ -203,25 +207,17 @@ fn spread_anchors(model: &Model, path: &[f64]) -> Result<(Vec<f64>, Vec<usize>),
 }
 
 /// Joint draws of every component at every anchor, through a pivoted Cholesky factor.
-fn departures(
-    posterior: &Posterior,
-    anchors: &[f64],
-    random: &mut ChaCha8Rng,
-) -> Result<Vec<Runs>, ControlError> {
-    let components = posterior.prior().components();
-    let predictions = posterior.predict(anchors)?;
+fn departures(mut covariances: Vec<Vec<f64>>, random: &mut ChaCha8Rng) -> Vec<Runs> {
     let variances: Vec<f64> =
-        predictions.iter().flat_map(|p| (0..components).map(move |c| p.covariance(c, c))).collect();
-    let (joint, mut left) = (posterior.joint(anchors)?, variances.clone());
+        covariances.iter().zip(0..).map(|(column, own)| column[own]).collect();
+    let mut left = variances.clone();
     let (mut factor, mut draws) = (Vec::<Vec<f64>>::new(), vec![Runs::ZERO; left.len() * BATCHES]);
     while factor.len() < left.len() {
-        let shares = left.iter().zip(&variances).map(|(left, all)| left / all).enumerate();
+        let shares = left.iter().zip(&variances).map(|(left, all)| left / all.abs()).enumerate();
         let largest =
             shares.filter(|(_, share)| *share > LEFT_OUT).max_by(|a, b| a.1.total_cmp(&b.1));
         let Some((pivot, _)) = largest else { break };
-        let mut column = vec![0.0; left.len()];
-        let unit: Vec<f64> = (0..components).map(|c| f64::from(c == pivot % components)).collect();
-        joint.covariances(pivot / components, &unit, &mut column)?;
+        let mut column = std::mem::take(&mut covariances[pivot]);
         for earlier in &factor {
             column
                 .iter_mut()
@@ -244,7 +240,8 @@ fn departures(
                 .zip(&normals)
                 .for_each(|(draw, normal)| draw.update(normal, |d, n| d + *entry * n));
         }
+        left[pivot] = 0.0;
         factor.push(column);
     }
-    Ok(draws)
+    draws
 }

@@ -8,10 +8,10 @@ use std::collections::{HashMap, HashSet};
 use numerics::Interval;
 
 use super::preview::Preview;
-use super::source::Source;
 use super::timeline::Timeline;
 use crate::error::ControlError;
 use crate::model::{Friction, Model};
+use crate::nearby::Nearby;
 
 /// The share of d that the slack takes at level 0, with up to two states. Each further state doubles
 /// it, since the nodes grow with a higher power of their density.
@@ -58,7 +58,7 @@ impl Cover {
 
 pub(crate) struct Lattice<'a> {
     model: &'a Model,
-    sources: Vec<Source<'a>>,
+    pub(crate) sources: Vec<Nearby<'a>>,
     base: Vec<f64>,
     /// States at whose zero a trend jumps. They have a node on each side of it: indices −1 and 0.
     pub(super) jumps: Vec<bool>,
@@ -77,7 +77,7 @@ pub(crate) struct Lattice<'a> {
 }
 
 impl<'a> Lattice<'a> {
-    pub(crate) fn new(model: &'a Model, preview: &Preview) -> Result<Self, ControlError> {
+    pub(crate) fn new(model: &'a Model, sources: Vec<Nearby<'a>>, preview: &Preview) -> Self {
         let (states, posteriors) = (model.states(), model.posteriors());
         let share =
             (SLACK_SHARE * 2f64.powi(states.saturating_sub(2) as i32)).min(WIDEST_SLACK_SHARE);
@@ -102,10 +102,8 @@ impl<'a> Lattice<'a> {
         };
         let frictions = model.frictions();
         let jumps_at = |state| frictions.iter().flatten().any(|term| term.state == state);
-        let sources = (0..model.chains()).map(|chain| Source::new(model, chain, preview));
-        let sources = sources.collect::<Result<Vec<_>, _>>()?;
-        let per_node: f64 = sources.iter().map(Source::work).sum();
-        Ok(Self {
+        let per_node: f64 = sources.iter().map(Nearby::work).sum();
+        Self {
             model,
             sources,
             base: (0..states).map(spacing).collect(),
@@ -120,7 +118,7 @@ impl<'a> Lattice<'a> {
             points: Vec::new(),
             values: Vec::new(),
             allowances: Vec::new(),
-        })
+        }
     }
 
     /// The numbers kept for one chain at one node.

@@ -15,5 +15,4 @@ pub(crate) mod lattice;
 pub(crate) mod march;
 pub(crate) mod preview;
 mod slice;
-mod source;
 mod timeline;

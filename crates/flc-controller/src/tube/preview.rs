@@ -1,11 +1,11 @@
 //! A first look along the reference. It sets resolutions and explains refusals, and proves nothing.
 
-use gp_core::Prediction;
 use numerics::{absolute_dot, dot, small};
 
 use crate::error::ControlError;
 use crate::law::design::OnReference;
 use crate::model::Model;
+use crate::nearby::Nearby;
 use crate::task::conditions::{Conditions, Disturbance};
 use crate::task::resolved::Task;
 
@@ -56,7 +56,11 @@ pub(crate) struct Preview {
 }
 
 impl Preview {
-    pub(crate) fn new(model: &Model, task: &Task) -> Result<Self, ControlError> {
+    pub(crate) fn new(
+        model: &Model,
+        task: &Task,
+        sources: &[Nearby],
+    ) -> Result<Self, ControlError> {
         let (chains, mut points) = (model.chains(), Vec::new());
         for time in (0..POINTS).map(|point| task.duration * point as f64 / (POINTS - 1) as f64) {
             let Some(here) = OnReference::new(model, &task.tracking, time)? else { continue };
@@ -76,10 +80,15 @@ impl Preview {
         let conditions = Conditions::new(model, task)?;
         let (mut forcing, mut peak_deviations) = (Vec::new(), Vec::new());
         for (chain, posterior) in model.posteriors().iter().enumerate() {
-            let predictions = posterior.predict(&states)?;
+            let predictions = sources[chain].predict(&states)?;
+            let covariances = || {
+                predictions
+                    .chunks_exact((chains + 1) * (chains + 3))
+                    .map(|all| &all[2 * (chains + 1)..])
+            };
             let multiplier = TYPICAL_MULTIPLIER * uniform_bounds::widening(posterior);
-            for (point, prediction) in points.iter_mut().zip(predictions.iter()) {
-                point.chains.push(point.uncertainty(chain, multiplier, &prediction));
+            for (point, covariances) in points.iter_mut().zip(covariances()) {
+                point.chains.push(point.uncertainty(chain, multiplier, covariances));
             }
             let largest = |read: fn(&Uncertainty) -> f64| {
                 points.iter().map(|point| read(&point.chains[chain])).fold(0.0, f64::max)
@@ -91,8 +100,8 @@ impl Preview {
                 FEEDBACK_PER_FORCING * forcing[chain] / (1.0 - relative * relative).sqrt();
             let deviations = points
                 .iter()
-                .zip(predictions.iter())
-                .map(|(point, p)| point.deviation(chain, feedback, p.covariances()));
+                .zip(covariances())
+                .map(|(point, here)| point.deviation(chain, feedback, here));
             peak_deviations.push((feedback, deviations.fold(0.0, f64::max)));
         }
         let input_size = |input: usize| {
@@ -104,11 +113,6 @@ impl Preview {
         };
         let weights = std::iter::once(1.0).chain((0..chains).map(input_size)).collect();
         Ok(Self { points, forcing, weights, pace: pace(task, model.order()), peak_deviations })
-    }
-
-    /// The largest deviation of a chain's f + g·u on the reference, with room for feedback.
-    pub(super) fn peak_deviation(&self, chain: usize) -> f64 {
-        self.peak_deviations[chain].1
     }
 
     /// The point nearest to `x`, with distances in `units`.
@@ -140,15 +144,16 @@ impl ReferencePoint {
         self.inverse.iter().skip(chain).step_by(self.input.len()).copied()
     }
 
-    fn uncertainty(&self, chain: usize, multiplier: f64, prediction: &Prediction) -> Uncertainty {
+    fn uncertainty(&self, chain: usize, multiplier: f64, covariances: &[f64]) -> Uncertainty {
         let components = self.input.len() + 1;
-        let g_sds: Vec<f64> = (1..components).map(|j| prediction.sd(j)).collect();
-        let sd_given_g = small::inverse(components, prediction.covariances())[0].recip().sqrt();
+        let sds: Vec<f64> =
+            covariances.iter().step_by(components + 1).map(|variance| variance.sqrt()).collect();
+        let sd_given_g = small::inverse(components, covariances)[0].recip().sqrt();
         let per_feedback: Vec<f64> = self.per_feedback(chain).map(f64::abs).collect();
         Uncertainty {
-            band: multiplier * prediction.sd_at(&self.input),
-            band_given_g: multiplier * sd_given_g.min(prediction.sd(0)),
-            relative_gain_band: multiplier * dot(&per_feedback, &g_sds),
+            band: multiplier * self.deviation(chain, 0.0, covariances),
+            band_given_g: multiplier * sd_given_g.min(sds[0]),
+            relative_gain_band: multiplier * dot(&per_feedback, &sds[1..]),
         }
     }
 

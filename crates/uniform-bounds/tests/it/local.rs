@@ -30,6 +30,10 @@ proptest! {
         let posterior = posterior(seed);
         let local = LocalPosterior::new(&posterior, &uniform(2, 800, 0.4), &[1e-3, 1e-3], 200).unwrap().unwrap();
         prop_assert!(local.pivots() < 80);
+        let (pair, mut exact) = (uniform(seed ^ 9, 4, 0.35), [0.0; 4]);
+        posterior.joint(&pair).unwrap().covariances(0, &[0.0, 1.0], &mut exact).unwrap();
+        let joint = local.joint(&pair).unwrap();
+        prop_assert!(joint[1].iter().zip(exact).all(|(found, exact)| (found - exact).abs() < 0.02 * joint[1][1]));
         for (size, loosest) in [(0.35, 1.08), (4.0, f64::INFINITY)] {
             let points = uniform(seed ^ 5, 200, size);
             let (bounds, exact) = (local.predict(&points).unwrap(), posterior.predict(&points).unwrap());
@@ -50,5 +54,5 @@ fn too_few_pivots_give_none_and_bad_lists_an_error() {
     assert!(LocalPosterior::new(&posterior, &region[1..], &[1e-3; 2], 20).is_err());
     assert!(LocalPosterior::new(&posterior, &region, &[1e-3], 20).is_err());
     let coarse = LocalPosterior::new(&posterior, &region, &[10.0; 2], 20).unwrap().unwrap();
-    assert!(coarse.predict(&[0.0]).is_err());
+    assert!(coarse.predict(&[0.0]).is_err() && coarse.joint(&[0.0]).is_err());
 }
