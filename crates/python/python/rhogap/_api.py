@@ -1,7 +1,7 @@
 """The package's public names."""
 
 from . import ldm
-from ._answers import Advice, Gaps, Prediction, Simulation, Verdict
+from ._answers import Advice, Forecast, Gaps, Prediction, Simulation, Verdict
 from ._control import Controller, OnlineController, Status, Update
 from ._distances import fill_distance, fill_distance_on_grid
 from ._model import ControlAffineGP, Selection
@@ -13,6 +13,7 @@ __all__ = [
     "Advice",
     "ControlAffineGP",
     "Controller",
+    "Forecast",
     "Gaps",
     "OnlineController",
     "Prediction",

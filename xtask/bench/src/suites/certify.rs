@@ -13,7 +13,7 @@ use crate::table::{duration, markdown, verdict};
 use crate::timing::time;
 
 const FLAGS: &str = "--position th --input u --dt 0.025 --reference 0.3*sin(pi*t) --duration 4 \
-                     --gain 40 --lambda 10 --rate 1000 --delay 0";
+                     --gain 30 --lambda 30 --rigid-below 200";
 
 pub fn run(_: &mut Python) -> Outcome {
     let Some(data) = env::var_os("RHOGAP_DATA") else { return Ok(None) };

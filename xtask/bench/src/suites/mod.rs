@@ -6,6 +6,7 @@ mod fill;
 mod gp;
 mod ldm;
 mod learned;
+mod loops;
 mod million;
 mod python;
 mod sizes;
@@ -27,5 +28,6 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("ldm-exact", ldm::run),
     ("ldm-learned", learned::run),
     ("certify", certify::run),
+    ("loops", loops::run),
     ("python", python::run),
 ];

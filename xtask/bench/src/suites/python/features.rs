@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use fill_distance::{KdTree, Metric};
 use rhogap::{
-    AdviceOptions, Clock, Controller, Data, Ending, Fit, FitSettings, FormulaPlant, GapOptions,
+    AdviceOptions, Clock, Data, Ending, Fit, FitSettings, FormulaPlant, GapOptions,
     LdmData, LdmFit, LdmOptions, LogOptions, Reference, Run, Samples, Strategy, TaskSettings,
     Transitions, Verdict, unobserved,
 };
@@ -129,7 +129,7 @@ fn tasks(timer: &mut Timer, fit: &Fit, duration: f64) -> Result<()> {
         lambda: vec![5.0],
         rate: Some(500.0),
         tolerance: vec![0.02],
-        input_limit: vec![5.0],
+        input_limit: vec![5.0.into()],
         ..TaskSettings::new(Reference::Formulas(vec!["0.5*sin(t)".into()]))
     };
     let flags = |job: &str| {
@@ -143,7 +143,7 @@ fn tasks(timer: &mut Timer, fit: &Fit, duration: f64) -> Result<()> {
     timer.time("Simulate", &flags("simulate --gain 10 --f -9*sin(x1)-x2 --g 4"), || {
         Ok(fit.simulate(&plant, &task, None)?.trajectory.max_error[0])
     })?;
-    let mut controller = Controller::new(fit.model()?, fit.tracking(&task)?)?;
+    let mut controller = fit.controller(&task)?;
     timer.time("A control step", "", || Ok(controller.input(0.5, black_box(&[0.2, 0.4]))?[0]))?;
     timer.time("Gaps", &flags("gaps --gain 10"), || {
         Ok(fit.gaps(&task, &GapOptions::default())?.profile.readings[0][0].fill_distance)
