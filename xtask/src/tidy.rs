@@ -34,7 +34,14 @@ const CRATES: [(&str, Uses); 16] = [
     ("identify", Uses::Only(&["kernels", "gp-core"])),
     (
         "flc-controller",
-        Uses::Only(&["kernels", "gp-core", "uniform-bounds", "fill-distance", "identify"]),
+        Uses::Only(&[
+            "kernels",
+            "gp-core",
+            "uniform-bounds",
+            "fill-distance",
+            "identify",
+            "formulas",
+        ]),
     ),
     ("ldm", Uses::Only(&["fill-distance"])),
     ("formulas", Uses::Only(&[])),
@@ -119,8 +126,9 @@ fn dependency_faults(package: &Package) -> Vec<String> {
     };
     let fault = |dependency: &Dependency| {
         let other = short_name(&dependency.name);
-        // `rhogap` is a library too, and keeps its command behind a feature.
-        let in_command = COMMANDS.contains(&name) || (name == "rhogap" && dependency.optional);
+        // `rhogap` keeps its command behind a feature, and `flc-controller` a task's flags.
+        let has_feature = name == "rhogap" || (name, other) == ("flc-controller", "clap");
+        let in_command = COMMANDS.contains(&name) || (has_feature && dependency.optional);
         if dependency.path.is_some() && !may_use(other) {
             Some(format!("{name} may not depend on {other}"))
         } else if FRONT_END.contains(&other) && !in_command {
@@ -215,6 +223,7 @@ mod tests {
             ("rhogap-unlisted", "serde", false),
             ("rhogap-logs", "clap", false),
             ("rhogap", "clap", false),
+            ("rhogap-flc-controller", "clap", false),
             ("experiments", "clap", true),
         ] {
             assert_eq!(is_allowed(package, on(dependency)), allowed, "{package} on {dependency}");

@@ -61,6 +61,28 @@ def test_the_controller_is_the_law_on_the_model_as_it_was(pendulum, task):
         assert_allclose(law(t, x), [(wanted - at.mean_f) / at.mean_g], rtol=1e-4)
 
 
+def test_the_law_from_positions_keeps_the_plant_in_its_tube(pendulum, task):
+    encoder = replace(task, sensor_error=1e-4, delay=0)
+    verdict, control = pendulum.certify(encoder), rhogap.Controller(pendulum, encoder)
+    state, inputs = np.array([0.0, 0.5]), []
+    for t in np.arange(0, 2, 0.002):
+        assert abs(state[0] - 0.5 * np.sin(t)) <= verdict.error[0]
+        inputs.extend(control.step([2e-4 * round(state[0] / 2e-4)]))
+        for _ in range(10):
+            acceleration = -9 * np.sin(state[0]) - state[1] + 4 * inputs[-1]
+            state += 0.0002 * np.array([state[1], acceleration])
+    assert verdict.forecast.error[0] <= verdict.error[0] < 0.1
+    control.reset()
+    assert_array_equal(control.step([0.0]), inputs[:1])
+    with pytest.raises(ValueError, match="positions"):
+        control(0.0, state)
+
+
+def test_uneven_limits_bind_on_their_own_side(pendulum, task):
+    assert pendulum.certify(replace(task, input_limit="-0.9:3"))
+    assert not pendulum.certify(replace(task, input_limit="-3:0.9"))
+
+
 def test_gaps_are_widest_where_the_reference_leaves_the_data(pendulum, task):
     gaps = pendulum.gaps(replace(task, reference="t^2"), at=1, axes=(1, 2))
     assert set(gaps.rho) == {"f", "g"} and gaps.times[np.argmax(gaps.rho["f"])] > 1.5

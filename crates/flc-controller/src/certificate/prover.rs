@@ -9,7 +9,7 @@ use super::outcome::Certificate;
 use super::refusal::{Cause, Excess};
 use super::support::Demands;
 use crate::error::ControlError;
-use crate::forecast::{self, outcome::Forecast};
+use crate::forecast::outcome::Forecast;
 use crate::law::design::{Design, mean_slopes};
 use crate::linear::outputs::Outputs;
 use crate::linear::resonance::Stability;
@@ -66,7 +66,7 @@ impl<'a> Prover<'a> {
 
     pub(super) fn forecast(&self, task: &Task) -> Result<Option<Forecast>, ControlError> {
         let design = Design::new(self.model, task, &self.slopes)?;
-        forecast::run(self.model, task, &design, &self.lattice.sources, self.pace)
+        crate::forecast::run(self.model, task, &design, &self.lattice.sources, self.pace)
     }
 
     /// The attempt that a certificate may rest on. It spends δ.

@@ -134,7 +134,9 @@ impl Mul for &Matrix {
             for (&weight, row) in
                 left.iter().zip(right.rows()).filter(|(weight, _)| **weight != 0.0)
             {
-                sums.iter_mut().zip(row).for_each(|(sum, term)| *sum += weight * term);
+                for (sum, term) in sums.iter_mut().zip(row) {
+                    *sum += weight * term;
+                }
             }
         }
         Matrix { columns: right.columns, entries }

@@ -125,7 +125,7 @@ fn a_slow_task_between_fast_runs_each_way_is_refused() {
     let cogging = Some(Cogging { amplitude: 0.05, periods: 24.0 });
     let breakaway = Some(Friction { sliding: 0.04, breakaway: 0.1, stribeck_speed: 0.5 });
     let rotor = Rig { gravity: 0.0, viscous: 0.02, ..rig(500.0, 0.002, 16_384.0) };
-    for rig in [Rig { cogging, ..rotor.clone() }, Rig { friction: breakaway, ..rotor }] {
+    for rig in [Rig { cogging, ..rotor }, Rig { friction: breakaway, ..rotor }] {
         let model = model_of([1.0, -1.0].map(|side: f64| {
             let dither = Multisine::new(0.8, 0.1..5.0, 3);
             let steady = 30.0 * rig.viscous / rig.motor;

@@ -32,6 +32,7 @@ pub(crate) fn task(
     Task::new(Tracking { references, gains }, duration, sampling)
 }
 
+#[expect(clippy::result_large_err, reason = "a refusal is an answer, and smaller than a yes")]
 pub(crate) fn verdict(model: &Model, task: &Task) -> Result<Certificate, Refusal> {
     certify(model, task, &unobserved).unwrap()
 }

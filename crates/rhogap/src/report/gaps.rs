@@ -3,7 +3,7 @@
 use figures::{Colour, Grid, HeatMap, Layer, Panel};
 use flc_controller::{GapMap, Task};
 
-use super::{Report, Section, in_pairs, spaced};
+use super::page::{Report, Section, in_pairs, spaced};
 use crate::text::short;
 use crate::{Advice, Error, Fit, GapOptions, GapSurvey};
 
@@ -15,7 +15,7 @@ impl Report {
     pub fn of_gaps(fit: &Fit, gaps: &GapSurvey) -> Self {
         let answer = "Gaps rank the places that lack data. They certify nothing.";
         let page = Self::new(true, "Gaps", answer, Vec::new()).made_from(&fit.sources);
-        Self { sections: vec![section(fit, gaps)], ..page }
+        page.with_sections(vec![section(fit, gaps)])
     }
 
     /// The report on advice for `fit`.

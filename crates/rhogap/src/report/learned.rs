@@ -3,7 +3,7 @@
 use figures::{Colour, Layer, Panel};
 use ldm::learned::{Check, Summary};
 
-use super::{Report, Section, in_pairs, spaced};
+use super::page::{Report, Section, in_pairs, spaced};
 use crate::text::{percent, short};
 use crate::{Error, LdmFit};
 

@@ -6,7 +6,7 @@ use gp_core::{Posterior, Predictions};
 use identify::Fitted;
 use numerics::quantile;
 
-use super::{Section, in_pairs, spaced};
+use super::page::{Section, in_pairs, spaced};
 use crate::error::Error;
 use crate::fit::findings::findings;
 use crate::fit::summary::typical_states;

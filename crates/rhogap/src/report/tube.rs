@@ -3,7 +3,7 @@
 use figures::{Colour, Layer, Panel};
 use flc_controller::{Certificate, Trace, Trajectory};
 
-use super::{Section, in_pairs, spaced};
+use super::page::{Section, in_pairs, spaced};
 use crate::text::{at_most, percent, short};
 use crate::verdict::answer::Verdict;
 
