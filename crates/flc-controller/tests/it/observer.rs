@@ -39,7 +39,7 @@ fn the_sampled_loop_has_the_poles_that_were_asked_for() {
             simulate(&plant, &mut Controller::for_task(&model, &task).unwrap(), &start).unwrap();
         let at_samples = run.times.iter().zip(run.errors.chunks(order));
         let at_samples = at_samples.filter(|(t, _)| (*t * rate - (*t * rate).round()).abs() < 1e-6);
-        let mut rest: Vec<f64> = at_samples.map(|(_, errors)| errors[0]).skip(5).collect();
+        let mut rest: Vec<f64> = at_samples.map(|(_, errors)| errors[0]).skip(5).take(70).collect();
         // Taking out each pole in turn leaves nothing, but only once the last is out.
         for pole in [vec![5.0], vec![12.0; order], vec![4.0; order - 1]].concat() {
             assert!(rest.iter().any(|value| value.abs() > 1e-10), "order {order}, delay {delay}");

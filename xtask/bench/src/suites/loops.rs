@@ -18,7 +18,8 @@ const ANCHORS: usize = 96;
 
 pub fn run(python: &mut Python) -> Outcome {
     let pendulum = pendulum()?;
-    let forecasts = [(200.0, 4.0), (1000.0, 10.0)].map(|(rate, length)| beside_numpy(python, &pendulum, rate, length));
+    let forecasts = [(200.0, 4.0), (1000.0, 10.0)]
+        .map(|(rate, length)| beside_numpy(python, &pendulum, rate, length));
     let forecasts = forecasts.into_iter().collect::<Result<Vec<_>>>()?;
     Ok(Some(format!("{}\n\n{}", two_joints()?, comparison(&forecasts)).into()))
 }
@@ -30,7 +31,12 @@ fn model_of(
     hardware: Hardware,
 ) -> Result<Model> {
     let log = recorder.log(plant, policy, hardware)?;
-    let run = Run { name: "log".into(), clock: Clock::Stamps(log.time), positions: log.positions, inputs: log.inputs };
+    let run = Run {
+        name: "log".into(),
+        clock: Clock::Stamps(log.time),
+        positions: log.positions,
+        inputs: log.inputs,
+    };
     let data = Data::from_runs(&[run], &LogOptions::default())?;
     Ok(Fit::new(&data, &FitSettings::default(), &unobserved)?.model()?)
 }
@@ -57,7 +63,10 @@ fn two_joints() -> Result<String> {
     let task = settings(&["0.4*sin(2*t)", "0.5*cos(2*t)"], 60.0, 30.0, 4.0).task(&model)?;
     let one = time(|| Ok(certify(&model, &task, &unobserved)??.error))?;
 
-    let within = |share: f64| Task { tolerance: vec![share * one.answer[0], share * one.answer[2]], ..task.clone() };
+    let within = |share: f64| Task {
+        tolerance: vec![share * one.answer[0], share * one.answer[2]],
+        ..task.clone()
+    };
     let mut lines = vec![["Certify".into(), duration(one.seconds), String::new(), String::new()]];
     let jobs = [
         ("Refuse half that bound", 0.5, false, 3.0),
@@ -68,11 +77,20 @@ fn two_joints() -> Result<String> {
     for (work, share, is_tuned, goal) in jobs {
         let task = within(share);
         let timed = time(|| {
-            Ok(if is_tuned { tune(&model, &task, None, &unobserved)?.outcome } else { certify(&model, &task, &unobserved)? })
+            Ok(if is_tuned {
+                tune(&model, &task, None, &unobserved)?.outcome
+            } else {
+                certify(&model, &task, &unobserved)?
+            })
         })?;
         ensure!(timed.answer.is_ok() == (share > 1.0), "{work}: another answer");
         let ratio = timed.seconds / one.seconds;
-        lines.push([work.into(), duration(timed.seconds), times(ratio), verdict(&format!("Within {goal}×"), ratio <= goal)]);
+        lines.push([
+            work.into(),
+            duration(timed.seconds),
+            times(ratio),
+            verdict(&format!("Within {goal}×"), ratio <= goal),
+        ]);
     }
     Ok(markdown(["Two joints", "rhogap", "Over one certificate", "Goal"], lines))
 }
@@ -80,15 +98,25 @@ fn two_joints() -> Result<String> {
 fn pendulum() -> Result<Model> {
     let torque = Multisine::new(0.7, 0.1..6.0, 0);
     let hardware = Hardware { delay: 0.003, resolution: TAU / 8192.0, noise_sd: 0.0 };
-    model_of(&Pendulum::default(), |t, _, u| u[0] = torque.at(t), Recorder::new(12_000, 0.005), hardware)
+    model_of(
+        &Pendulum::default(),
+        |t, _, u| u[0] = torque.at(t),
+        Recorder::new(12_000, 0.005),
+        hardware,
+    )
 }
 
 /// NumPy is handed the model along the reference, which rhogap works out within its own time.
 fn beside_numpy(python: &mut Python, model: &Model, rate: f64, length: f64) -> Result<Row> {
     let (gain, delay) = (40.0, 0.6 / rate);
-    let task = TaskSettings { rate: Some(rate), delay: Some(delay), ..settings(&["0.5*sin(pi*t)"], gain, gain, length) };
+    let task = TaskSettings {
+        rate: Some(rate),
+        delay: Some(delay),
+        ..settings(&["0.5*sin(pi*t)"], gain, gain, length)
+    };
     let task = task.task(model)?;
-    let ours = time(|| Ok(forecast(model, &task, &unobserved)?.context("no forecast")?.median_error))?;
+    let ours =
+        time(|| Ok(forecast(model, &task, &unobserved)?.context("no forecast")?.median_error))?;
 
     let (posterior, shown) = (&model.posteriors()[0], &model.evidence().chains[0]);
     let is_friction = |(trend, _): &(gp_core::Trend, f64)| trend.shape != gp_core::Shape::Constant;
@@ -101,13 +129,23 @@ fn beside_numpy(python: &mut Python, model: &Model, rate: f64, length: f64) -> R
         posterior.means(&middle[..2], &mut means)?;
         means[0] -= friction * middle[1].signum();
         holds.push(task.tracking.state(1, hold as f64 / rate)[0]);
-        holds.extend([middle[1], middle[2]].into_iter().chain(means).chain(posterior.mean_gradients(&middle[..2])?));
+        holds.extend(
+            [middle[1], middle[2]]
+                .into_iter()
+                .chain(means)
+                .chain(posterior.mean_gradients(&middle[..2])?),
+        );
     }
-    let one_lap = (0..ANCHORS).flat_map(|anchor| task.tracking.state(2, 2.0 * anchor as f64 / ANCHORS as f64));
+    let one_lap = (0..ANCHORS)
+        .flat_map(|anchor| task.tracking.state(2, 2.0 * anchor as f64 / ANCHORS as f64));
     let anchors: Vec<f64> = one_lap.collect();
     let (joint, mut covariance) = (posterior.joint(&anchors)?, vec![0.0; 4 * ANCHORS * ANCHORS]);
     for (index, column) in covariance.chunks_exact_mut(2 * ANCHORS).enumerate() {
-        joint.covariances(index / 2, &[f64::from(index % 2 == 0), f64::from(index % 2 == 1)], column)?;
+        joint.covariances(
+            index / 2,
+            &[f64::from(index % 2 == 0), f64::from(index % 2 == 1)],
+            column,
+        )?;
     }
     let (residuals, sensor) = shown.residuals.as_ref().zip(shown.sensor).context("no evidence")?;
     let (series, value) = (residuals.runs.concat(), |number: f64| Argument::Value(number.into()));

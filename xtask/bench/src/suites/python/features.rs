@@ -8,9 +8,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use fill_distance::{KdTree, Metric};
 use rhogap::{
-    AdviceOptions, Clock, Data, Ending, Fit, FitSettings, FormulaPlant, GapOptions,
-    LdmData, LdmFit, LdmOptions, LogOptions, Reference, Run, Samples, Strategy, TaskSettings,
-    Transitions, Verdict, unobserved,
+    AdviceOptions, Clock, Data, Ending, Fit, FitSettings, FormulaPlant, GapOptions, LdmData,
+    LdmFit, LdmOptions, LogOptions, Reference, Run, Samples, Strategy, TaskSettings, Transitions,
+    Verdict, unobserved,
 };
 
 use super::inputs::{ACTIONS, Inputs, Size, columns};
