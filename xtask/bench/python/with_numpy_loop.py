@@ -35,20 +35,30 @@ def forecast(
         expm(rates * time)[:2] for time in (period, period / 2, period - delay, delay)
     )
     feedback = place(whole[:, :2], whole[:, 2], np.exp(-gain * period))
-    correction = place(whole[:, :2].T, whole[0, :2], np.exp(-3 * gain * period))[:, None]
+    correction = place(whole[:, :2].T, whole[0, :2], np.exp(-3 * gain * period))[
+        :, None
+    ]
 
     def work() -> tuple[Array]:
         random = np.random.default_rng(0)
         variances, directions = np.linalg.eigh(covariance)
         factor = directions * np.sqrt(variances.clip(0))
-        plants = (factor @ random.standard_normal((len(factor), RUNS))).reshape(-1, 2, RUNS)
-        starts, offsets = random.integers(len(residuals), size=RUNS), random.random(RUNS)
+        plants = (factor @ random.standard_normal((len(factor), RUNS))).reshape(
+            -1, 2, RUNS
+        )
+        starts, offsets = (
+            random.integers(len(residuals), size=RUNS),
+            random.random(RUNS),
+        )
         # Each has the two errors, and then what is held: the forcing, or the push.
         true, known = np.zeros((3, RUNS)), np.zeros((3, RUNS))
         torque, worst = np.zeros(RUNS), np.zeros(RUNS)
         for index, (now, coming) in enumerate(zip(holds, holds[1:])):
             time = index * period
-            terms = now[5:].reshape(2, 2) @ true[:2] + plants[int(time % LAP / LAP * len(plants))]
+            terms = (
+                now[5:].reshape(2, 2) @ true[:2]
+                + plants[int(time % LAP / LAP * len(plants))]
+            )
             push = residuals.take(starts + int(time / row_period), mode="wrap")
             push += friction * np.sign(now[1] + true[1]) - slope @ true[:2]
             true[2] = (now[3] - now[2]) + terms[0] + (now[4] + terms[1]) * torque + push
@@ -63,7 +73,9 @@ def forecast(
             middle = half @ known
             means = coming[5:].reshape(2, 2) @ middle
             demand = coming[2] - coming[3] - friction * np.sign(coming[1])
-            torque = (demand + known[2] + slope @ middle - means[0]) / (coming[4] + means[1])
+            torque = (demand + known[2] + slope @ middle - means[0]) / (
+                coming[4] + means[1]
+            )
             known[:2] = early @ known
         return (np.median(worst, keepdims=True),)
 
