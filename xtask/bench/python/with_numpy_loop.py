@@ -1,5 +1,7 @@
 """The forecast of a pendulum under the law from positions, with its runs side by side."""
 
+import itertools
+
 import numpy as np
 from scipy.linalg import expm
 from with_scipy import Array
@@ -53,7 +55,7 @@ def forecast(
         # Each has the two errors, and then what is held: the forcing, or the push.
         true, known = np.zeros((3, RUNS)), np.zeros((3, RUNS))
         torque, worst = np.zeros(RUNS), np.zeros(RUNS)
-        for index, (now, coming) in enumerate(zip(holds, holds[1:])):
+        for index, (now, coming) in enumerate(itertools.pairwise(holds)):
             time = index * period
             terms = (
                 now[5:].reshape(2, 2) @ true[:2]

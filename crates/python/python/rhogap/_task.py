@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from dataclasses import fields as declared_fields
 from typing import Any, Literal
@@ -39,7 +39,7 @@ def _limits(name: str, values: Any) -> list[Any]:
         return list(values.split(","))
     if np.ndim(values) > 1:
         raise ValueError(f'{name}: give one size, or one text such as "0:10", for each input')
-    entries = [] if values is None else np.asarray(values, dtype=object).ravel()
+    entries: list[Any] = [] if values is None else list(np.asarray(values, dtype=object).ravel())
     return [entry if isinstance(entry, str) else _number(name, entry) for entry in entries]
 
 
@@ -49,9 +49,9 @@ def _flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def _option(read: Any, default: Any = None) -> Any:
-    """A field of a task, with the function that turns its value into JSON."""
-    return field(default=default, metadata={"read": read})
+def _by(read: Callable[[str, Any], Any]) -> dict[str, Any]:
+    """A field's metadata: the function that turns its name and value into JSON."""
+    return {"read": read}
 
 
 @dataclass(frozen=True)
@@ -91,25 +91,27 @@ class Task:
     reference: Formulas
     _: KW_ONLY
     times: ArrayLike | None = None
-    duration: float | None = _option(_number)
-    gain: ArrayLike | None = _option(_list)
-    lambda_: ArrayLike | None = _option(_list)
-    observer: ArrayLike | None = _option(_list)
-    rate: float | Literal["continuous"] | None = _option(_rate)
-    delay: float | None = _option(_number)
-    disturbance: ArrayLike | None = _option(_list)
-    sensor_error: ArrayLike | None = _option(_list)
-    state_error: ArrayLike | None = _option(_list)
-    initial_error: ArrayLike | None = _option(_list)
-    rigid_below: float | None = _option(_number)
-    extrapolate: bool = _option(_flag, False)
-    tolerance: ArrayLike | None = _option(_list)
-    input_limit: Limits | None = _option(_limits)
-    delta: float = _option(_number, 0.01)
-    bound: Literal["calibrated", "union", "rkhs"] = _option(lambda _, name: name, "calibrated")
-    norm_bound: float | None = _option(_number)
-    noise_bound: float | None = _option(_number)
-    seed: int = _option(lambda name, value: whole(name, value, 64), 0)
+    duration: float | None = field(default=None, metadata=_by(_number))
+    gain: ArrayLike | None = field(default=None, metadata=_by(_list))
+    lambda_: ArrayLike | None = field(default=None, metadata=_by(_list))
+    observer: ArrayLike | None = field(default=None, metadata=_by(_list))
+    rate: float | Literal["continuous"] | None = field(default=None, metadata=_by(_rate))
+    delay: float | None = field(default=None, metadata=_by(_number))
+    disturbance: ArrayLike | None = field(default=None, metadata=_by(_list))
+    sensor_error: ArrayLike | None = field(default=None, metadata=_by(_list))
+    state_error: ArrayLike | None = field(default=None, metadata=_by(_list))
+    initial_error: ArrayLike | None = field(default=None, metadata=_by(_list))
+    rigid_below: float | None = field(default=None, metadata=_by(_number))
+    extrapolate: bool = field(default=False, metadata=_by(_flag))
+    tolerance: ArrayLike | None = field(default=None, metadata=_by(_list))
+    input_limit: Limits | None = field(default=None, metadata=_by(_limits))
+    delta: float = field(default=0.01, metadata=_by(_number))
+    bound: Literal["calibrated", "union", "rkhs"] = field(
+        default="calibrated", metadata=_by(lambda _, name: name)
+    )
+    norm_bound: float | None = field(default=None, metadata=_by(_number))
+    noise_bound: float | None = field(default=None, metadata=_by(_number))
+    seed: int = field(default=0, metadata=_by(lambda name, value: whole(name, value, 64)))
 
 
 def fields(task: Task) -> str:
