@@ -12,6 +12,7 @@ use crate::error::ControlError;
 use crate::forecast::outcome::Forecast;
 use crate::law::design::{Design, mean_slopes};
 use crate::linear::outputs::Outputs;
+use crate::linear::replay::Extent;
 use crate::linear::resonance::Stability;
 use crate::model::Model;
 use crate::nearby::Nearby;
@@ -99,7 +100,7 @@ impl<'a> Prover<'a> {
     pub(super) fn bare_trial(&mut self, task: &Task) -> Result<Attempt, ControlError> {
         answered((|| {
             let mut closed_loop = self.stable_loop(task)?;
-            closed_loop.respond(task, self.pace)?;
+            closed_loop.respond(Extent::Whole, task, self.pace)?;
             self.trial_on(&closed_loop, task)
         })())
     }
@@ -108,7 +109,7 @@ impl<'a> Prover<'a> {
     pub(super) fn least_ratio(&self, task: &Task) -> Result<Attempt<f64>, ControlError> {
         answered((|| {
             let mut closed_loop = self.stable_loop(task)?;
-            closed_loop.respond(task, self.pace)?;
+            closed_loop.respond(Extent::Opening, task, self.pace)?;
             let ratios = task.tolerance.iter().enumerate().map(|(chain, tolerance)| {
                 let bands = self.preview.points.iter().map(|point| point.chains[chain].band);
                 let steady = STEADY_SHARE * bands.fold(0.0, f64::max)
@@ -123,7 +124,7 @@ impl<'a> Prover<'a> {
     /// The most that a forcing of one can ask of each chain's push. Empty if the loop is unstable.
     pub(super) fn push_gains(&self, task: &Task) -> Result<Vec<f64>, ControlError> {
         let Ok(mut closed_loop) = answered(self.stable_loop(task))? else { return Ok(Vec::new()) };
-        closed_loop.respond(task, self.pace)?;
+        closed_loop.respond(Extent::Whole, task, self.pace)?;
         let push = Outputs { order: self.model.order() }.push();
         Ok(closed_loop.responses.iter().map(|response| response.unit[push]).collect())
     }
@@ -196,7 +197,7 @@ impl<'a> Prover<'a> {
                 .into());
             }
         }
-        closed_loop.respond(task, self.pace)?;
+        closed_loop.respond(Extent::Whole, task, self.pace)?;
         Ok(closed_loop)
     }
 }

@@ -5,7 +5,7 @@
 
 pub(crate) mod outputs;
 pub(crate) mod quadrature;
-mod replay;
+pub(crate) mod replay;
 pub(crate) mod resonance;
 pub(crate) mod response;
 pub(crate) mod system;

@@ -12,6 +12,16 @@ use crate::task::resolved::Task;
 const READINGS: f64 = 10.0;
 /// The most holds that are replayed: a day's log at 10 kHz.
 const MAX_HOLDS: f64 = 1e9;
+/// Enough holds to judge roughly how large the replay will be, however fast the rate.
+const OPENING_HOLDS: f64 = 5e4;
+
+/// How much of a log is replayed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Whole,
+    /// Only to steer a search. No bound may rest on it.
+    Opening,
+}
 
 /// For each output, the larger of its peak and its Gaussian tail, when the residuals act as the
 /// disturbance in the order recorded.
@@ -21,6 +31,7 @@ const MAX_HOLDS: f64 = 1e9;
 pub(super) fn replay(
     system: &System,
     residuals: &Residuals,
+    extent: Extent,
     task: &Task,
     pace: &Pace,
 ) -> Result<Vec<f64>, ControlError> {
@@ -28,6 +39,7 @@ pub(super) fn replay(
     let holds = ((rows as f64 * residuals.period_s).max(task.duration) / period).ceil();
     numerics::check::limit("samples to replay", holds, MAX_HOLDS)
         .map_err(|fault| ControlError::setting("rate", fault))?;
+    let holds = if extent == Extent::Opening { holds.min(OPENING_HOLDS) } else { holds };
     let stride = (READINGS * period * system.law.fastest_rate()).recip().clamp(1.0, 64.0) as usize;
 
     let mut values = residuals.runs.iter().flatten().copied().cycle();

@@ -3,7 +3,7 @@
 use numerics::{absolute_dot, check, dot};
 
 use super::quadrature::{Kicks, Mass};
-use super::replay::replay;
+use super::replay::{Extent, replay};
 use super::system::{Run, System};
 use crate::error::ControlError;
 use crate::model::MAX_ORDER;
@@ -51,6 +51,7 @@ impl Response {
     pub(crate) fn new(
         system: &System,
         conditions: &ChainConditions,
+        extent: Extent,
         task: &Task,
         slicing: Slicing,
         pace: &Pace,
@@ -67,7 +68,7 @@ impl Response {
                 continuous_sensor(system, &conditions.misreading, &unit)
             },
             replayed: match conditions.disturbance {
-                Disturbance::Replayed(residuals) => replay(system, residuals, task, pace)?,
+                Disturbance::Replayed(residuals) => replay(system, residuals, extent, task, pace)?,
                 Disturbance::Within(_) => vec![0.0; system.outputs.count()],
             },
             free: follower.free(&conditions.initial_error)?,

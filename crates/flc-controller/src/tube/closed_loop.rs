@@ -3,6 +3,7 @@
 use super::timeline::Timeline;
 use crate::error::ControlError;
 use crate::law::design::Design;
+use crate::linear::replay::Extent;
 use crate::linear::response::Response;
 use crate::linear::system::System;
 use crate::model::Model;
@@ -40,11 +41,16 @@ impl<'a> ClosedLoop<'a> {
     }
 
     /// Finds the responses. The loop must be stable.
-    pub(crate) fn respond(&mut self, task: &Task, pace: &Pace) -> Result<(), ControlError> {
+    pub(crate) fn respond(
+        &mut self,
+        extent: Extent,
+        task: &Task,
+        pace: &Pace,
+    ) -> Result<(), ControlError> {
         let (systems, slicing) = (self.systems(), self.timeline.slicing);
         let chains = systems.iter().zip(&self.conditions.chains);
-        let found =
-            chains.map(|(system, acting)| Response::new(system, acting, task, slicing, pace));
+        let found = chains
+            .map(|(system, acting)| Response::new(system, acting, extent, task, slicing, pace));
         self.responses = found.collect::<Result<_, _>>()?;
         Ok(())
     }
