@@ -28,8 +28,10 @@ pub(crate) enum Kind {
     /// JSON with this name as its `format`.
     Json(&'static str),
     /// A report's page.
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report is a page"))]
     Page,
     /// CSV with these groups of columns. `x#` stands for `x1`, `x2` and so on, or `x_1`.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command writes CSV"))]
     Table(&'static [&'static str]),
 }
 

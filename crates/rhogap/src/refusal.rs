@@ -24,7 +24,6 @@ pub enum Objection {
 pub struct Refusal {
     pub(crate) cause: Objection,
     pub(crate) fitted: Option<Fitted>,
-    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report is saved"))]
     pub(crate) sources: Vec<PathBuf>,
 }
 
