@@ -67,6 +67,9 @@ pub enum ControlError {
         "this task's law works on the full state: call it with the time and the state. For the law from positions, give the task an `observer` and a rate"
     )]
     TakesState,
+    /// A prior mean can't be exported.
+    #[error("a prior mean has no formula, so it can't be written as C")]
+    NoFormula,
     /// The progress callback asked to stop.
     #[error("interrupted")]
     Interrupted,

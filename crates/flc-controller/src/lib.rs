@@ -14,6 +14,7 @@ mod task;
 mod divergence;
 mod law;
 
+mod code;
 mod nearby;
 
 mod forecast;
@@ -23,6 +24,7 @@ mod simulation;
 mod tube;
 
 mod certificate;
+mod export;
 mod gaps;
 mod theorem;
 
@@ -43,9 +45,11 @@ pub use certificate::outcome::Certificate;
 pub use certificate::refusal::{Cause, Change, Excess, Outcome, Refusal, Remedy, Unknown, Unseen};
 pub use certificate::tuning::{Tuning, tune};
 pub use error::ControlError;
+pub use export::{Code, Export, ExportSettings, export};
 pub use forecast::outcome::{Forecast, Trace};
 pub use gaps::{GapMap, GapProfile, GapSettings, Gaps, Reading};
 pub use law::controller::Controller;
+pub use law::monitor::Flags;
 pub use model::{MAX_ORDER, Model};
 pub use numerics::{Progress, unobserved};
 #[cfg(feature = "online")]

@@ -2,6 +2,7 @@
 
 use gp_core::{Posterior, Prior, Rows, Shape};
 use identify::{Evidence, Identified, LogSampling};
+use numerics::Interval;
 
 use crate::error::ControlError;
 use crate::sampling::Sampling;
@@ -133,6 +134,16 @@ impl Model {
         let kernels = || self.chains.iter().flat_map(|chain| chain.prior().kernel().components());
         let along = |state| kernels().map(move |kernel| kernel.lengthscales()[state]);
         (0..self.states()).map(|state| along(state).fold(f64::INFINITY, f64::min)).collect()
+    }
+
+    /// The range of each state over the rows, if there are any.
+    pub(crate) fn state_ranges(&self) -> Vec<Option<Interval>> {
+        let along = |state: usize| {
+            let rows = self.chains.iter().map(|chain| chain.rows().x());
+            let values = rows.flat_map(|x| x.iter().skip(state).step_by(self.states()));
+            values.map(|&x| Interval::point(x)).reduce(Interval::hull)
+        };
+        (0..self.states()).map(along).collect()
     }
 
     /// The period of each state that is an angle.

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod c_source;
 mod error;
 mod parser;
 mod scalar;
@@ -9,6 +10,7 @@ mod time;
 mod tree;
 mod variation;
 
+pub use c_source::Precision;
 pub use error::{Fault, FormulaError};
 pub use state::{StateFormula, constant};
 pub use time::TimeFormula;

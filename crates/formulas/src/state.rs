@@ -2,6 +2,7 @@
 
 use numerics::{Interval, StateFunction};
 
+use crate::c_source::{Precision, Rounded, Writer};
 use crate::error::FormulaError;
 use crate::parser::{Variables, parse};
 use crate::scalar::Scalar;
@@ -27,6 +28,26 @@ impl StateFormula {
     /// The formula as it was typed.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The formula in C99: statements, and then the expression that holds its value.
+    ///
+    /// They read the array `x`, need `math.h` and a type called `real`, and declare `v0`, `v1` and so on.
+    pub fn to_c(&self, precision: Precision) -> (Vec<String>, String) {
+        let mut writer = Writer { precision, statements: Vec::new() };
+        let value = writer.node(&self.tree);
+        (writer.statements, value)
+    }
+
+    /// A bound on how far the value of [`to_c`](Self::to_c)'s code is from the exact one, for any `x`
+    /// of that precision in `domain`. It is infinite if a step may overflow or be undefined.
+    pub fn rounding(&self, domain: &[Interval], precision: Precision) -> f64 {
+        let exact = |i| Variation::new(entry(domain, i), Interval::ZERO);
+        let found = match precision {
+            Precision::Single => self.tree.evaluate(&|i| Rounded::<true>(exact(i))).map(|r| r.0),
+            Precision::Double => self.tree.evaluate(&|i| Rounded::<false>(exact(i))).map(|r| r.0),
+        };
+        found.map_or(f64::INFINITY, Variation::size)
     }
 
     /// The derivative along `axis`, at a point or on a box.

@@ -21,6 +21,10 @@ impl Variation {
         Self { range, change: Interval::new(-size, size) }
     }
 
+    pub(crate) fn range(self) -> Interval {
+        self.range
+    }
+
     pub(crate) fn size(self) -> f64 {
         self.change.hi()
     }

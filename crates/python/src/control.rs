@@ -28,6 +28,26 @@ impl Controller {
         guarded(|| Ok(PyArray1::from_slice(py, lock(&self.0)?.step(positions.as_slice()?)?)))
     }
 
+    fn monitored_step<'py>(
+        &self,
+        py: Python<'py>,
+        positions: Floats,
+    ) -> Outcome<(Bound<'py, PyArray1<f64>>, u8)> {
+        guarded(|| {
+            let mut controller = lock(&self.0)?;
+            let (inputs, flags) = controller.monitored_step(positions.as_slice()?)?;
+            Ok((PyArray1::from_slice(py, inputs), flags.bits()))
+        })
+    }
+
+    fn flags(&self) -> Outcome<u8> {
+        Ok(lock(&self.0)?.flags().bits())
+    }
+
+    fn is_certified(&self) -> Outcome<bool> {
+        Ok(lock(&self.0)?.is_certified())
+    }
+
     fn reset(&self) -> Outcome<()> {
         lock(&self.0)?.reset();
         Ok(())

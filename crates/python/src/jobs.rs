@@ -7,7 +7,8 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rhogap::{
-    AdviceOptions, Columns, Error, FormulaPlant, GapOptions, GapSettings, Report, Verdict,
+    AdviceOptions, Columns, Error, ExportOptions, FormulaPlant, GapOptions, GapSettings, Report,
+    Verdict,
 };
 use serde::Serialize;
 
@@ -32,12 +33,17 @@ impl Answer {
 
     /// Its arrays are the edges of the tube's slices and its errors, if there are bounds.
     fn of_verdict(verdict: &Verdict) -> Self {
+        Self::with_tube(&verdict.summary(), verdict, verdict)
+    }
+
+    /// The same under another summary and text.
+    fn with_tube(summary: &impl Serialize, text: impl Display, verdict: &Verdict) -> Self {
         let arrays = verdict.bounds().map(|bounds| {
             let edges =
                 (0..=bounds.slices()).map(|edge| bounds.tube.edge(edge, verdict.task().duration));
             vec![edges.collect(), bounds.tube.errors.clone()]
         });
-        Self::new(&verdict.summary(), verdict, arrays.unwrap_or_default())
+        Self::new(summary, text, arrays.unwrap_or_default())
     }
 
     /// The columns' names go in the JSON, under `tables`.
@@ -82,6 +88,27 @@ pub(crate) fn certify(
             if tune { fit.tune(&task, &progress) } else { fit.certify(&task, &progress) }?;
         write(report, || Report::of_verdict(fit, &verdict, None))?;
         Ok(Answer::of_verdict(&verdict))
+    })
+}
+
+/// The `options` are the name, and whether it is in double precision, with an FMU, and wanted uncertified.
+#[pyfunction]
+pub(crate) fn export(
+    py: Python,
+    model: &Model,
+    task: Task,
+    out: PathBuf,
+    options: (String, bool, bool, bool),
+    report: Option<PathBuf>,
+    stop: &Stop,
+) -> Outcome<Answer> {
+    let (name, double, fmu, uncertified) = options;
+    let options = ExportOptions { name, double, fmu, uncertified };
+    model.with(py, |fit| {
+        let export = fit.export(&task.settings()?, &options, &stop.progress())?;
+        let summary = export.summary(&export.save(out)?);
+        write(report, || Report::of_verdict(fit, export.verdict(), None))?;
+        Ok(Answer::with_tube(&summary, &export, export.verdict()))
     })
 }
 

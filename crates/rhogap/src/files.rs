@@ -30,6 +30,10 @@ pub(crate) enum Kind {
     /// A report's page.
     #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only a report is a page"))]
     Page,
+    /// An exported header or source.
+    Code,
+    /// An exported FMU.
+    Fmu,
     /// CSV with these groups of columns. `x#` stands for `x1`, `x2` and so on, or `x_1`.
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command writes CSV"))]
     Table(&'static [&'static str]),
@@ -50,6 +54,8 @@ impl Kind {
         Ok(match self {
             Self::Json(format) => head.starts_with('{') && head.contains(&format!("\"{format}\"")),
             Self::Page => head.starts_with("<!DOCTYPE html>") && head.contains("<title>rhogap: "),
+            Self::Code => head.starts_with(flc_controller::Code::MARK),
+            Self::Fmu => head.starts_with("PK") && head.contains("generationTool=\"rhogap "),
             Self::Table(groups) => {
                 let group = |name: &str| match name.find(|c: char| c.is_ascii_digit() || c == '_') {
                     Some(end) => format!("{}#", &name[..end]),

@@ -7,6 +7,7 @@ pub mod cli;
 mod columns;
 mod data;
 mod error;
+mod export;
 mod files;
 mod fit;
 mod formula_step;
@@ -31,6 +32,7 @@ pub use advise::{Advice, AdviceOptions, AdviceSummary, AdvisedRow, SweepSummary}
 pub use columns::Columns;
 pub use data::Data;
 pub use error::Error;
+pub use export::{Export, ExportOptions, ExportSummary};
 pub use fit::{ChainSummary, Fit, FitSettings, FitSummary};
 pub use formula_step::FormulaStep;
 pub use gaps::{FunctionGaps, GapOptions, GapSummary, GapSurvey, WidestGap};
@@ -49,8 +51,8 @@ pub use verdict::summary::{BoundsSummary, VerdictSummary};
 
 // What the signatures above need, so that this crate can be used alone.
 pub use flc_controller::{
-    Band, BandKind, Cause, Certificate, Controller, Forecast, GapSettings, InputLimit, Reference,
-    Strategy, TaskSettings,
+    Band, BandKind, Cause, Certificate, Code, Controller, Flags, Forecast, GapSettings, InputLimit,
+    Reference, Strategy, TaskSettings,
 };
 pub use gp_core::{Progress, unobserved};
 pub use identify::{

@@ -13,7 +13,8 @@ impl Fit {
 
     /// The controller that [`certify`](Self::certify) speaks of for these settings.
     ///
-    /// The law on the full state needs only their reference and gains.
+    /// The law on the full state needs only their reference and gains. The law from positions is
+    /// certified first, so that its monitor has a tube to watch.
     pub fn controller(&self, settings: &TaskSettings) -> Result<Controller<Model>, Error> {
         Ok(settings.controller(self.model()?)?)
     }

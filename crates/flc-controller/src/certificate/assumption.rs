@@ -55,6 +55,9 @@ pub enum Assumption {
     Periodic { periods: Vec<Option<f64>> },
     /// The actuators deliver every input, and the task lasts this long.
     Scope { duration: f64 },
+    /// Exported code runs the law. Its copy of the mean and its rounding change each chain's highest
+    /// derivative by at most these `errors`, which the bounds include.
+    Code { is_double: bool, errors: Vec<f64> },
 }
 
 /// `band` is the one that was used.
@@ -183,6 +186,11 @@ impl fmt::Display for Assumption {
             Self::Scope { duration } => {
                 format!("The actuators deliver every input without saturating. Only 0 ≤ t ≤ {duration} is covered.")
             }
+            Self::Code { is_double, errors } => format!(
+                "The exported code runs in IEEE 754 {} precision, rounding to nearest, and the functions of math.h are right to 8 units in the last place. Its copy of the model and its rounding change the highest derivative by up to about {}, which the bounds include.",
+                if *is_double { "double" } else { "single" },
+                list(errors)
+            ),
         })
     }
 }

@@ -21,21 +21,10 @@ const HALFWAY: f64 = 3.0;
 ///
 /// The outer error is bad input. The inner one is the answer no, with its cause and what would help.
 pub fn certify(model: &Model, task: &Task, progress: Progress) -> Result<Outcome, ControlError> {
-    let pace = Pace::new(progress, HALFWAY);
-    let mut prover = Prover::new(model, task, &pace)?;
-    let mut outcome = prover.answer(task)?;
-    match &mut outcome {
-        Err(refusal) if refusal.cause.is_of_reference() => {
-            refusal.remedies.extend(prover.remedy(task, &refusal.cause, None)?);
-        }
-        Err(refusal) => prover.add_remedies(task, refusal)?,
-        Ok(_) => {}
-    }
-    Ok(outcome)
+    Prover::new(model, task, &Pace::new(progress, HALFWAY))?.answer_with_remedies(task)
 }
 
 /// [`certify`] with no search for remedies.
-#[cfg(feature = "advice")]
 pub(crate) fn certify_briefly(
     model: &Model,
     task: &Task,
@@ -59,6 +48,19 @@ pub fn forecast(
 }
 
 impl Prover<'_> {
+    /// The certificate, or a refusal with its cause and its remedies. It spends δ.
+    pub(super) fn answer_with_remedies(&mut self, task: &Task) -> Result<Outcome, ControlError> {
+        let mut outcome = self.answer(task)?;
+        match &mut outcome {
+            Err(refusal) if refusal.cause.is_of_reference() => {
+                refusal.remedies.extend(self.remedy(task, &refusal.cause, None)?);
+            }
+            Err(refusal) => self.add_remedies(task, refusal)?,
+            Ok(_) => {}
+        }
+        Ok(outcome)
+    }
+
     /// The certificate, or a refusal with its cause but no remedies. It spends δ.
     pub(super) fn answer(&mut self, task: &Task) -> Result<Outcome, ControlError> {
         let forecast = self.forecast(task)?;

@@ -3,6 +3,7 @@
 pub(crate) mod assumption;
 mod banding;
 pub(crate) mod certify;
+pub(crate) mod coded;
 mod diagnosis;
 mod failure;
 pub(crate) mod outcome;
@@ -12,4 +13,5 @@ mod remedies;
 mod search;
 pub(crate) mod support;
 pub(crate) mod tuning;
+mod watch;
 mod wording;

@@ -1,13 +1,17 @@
 //! Attempts at tasks that share a model and a reference.
 
+use std::sync::Arc;
+
+use formulas::Precision;
 use numerics::{Interval, check};
 
-use super::assumption::assumptions;
+use super::assumption::{Assumption, assumptions};
 use super::banding::{Banded, Banding, Estimate, multipliers};
 use super::failure::{Attempt, Failure, Halt, answered};
 use super::outcome::Certificate;
 use super::refusal::{Cause, Excess};
 use super::support::Demands;
+use crate::code::program::Program;
 use crate::error::ControlError;
 use crate::forecast::outcome::Forecast;
 use crate::law::design::{Design, mean_slopes};
@@ -37,6 +41,8 @@ pub(super) struct Prover<'a> {
     gap: Option<Cause>,
     lattice: Lattice<'a>,
     estimate: Option<Estimate>,
+    /// While this is set, attempts are for this code, and so must all be of its own task.
+    pub(super) code: Option<Arc<Program>>,
 }
 
 impl<'a> Prover<'a> {
@@ -62,11 +68,16 @@ impl<'a> Prover<'a> {
                 .widest_gap(model.posteriors()[0].rows())?
                 .map(Cause::from),
             estimate: None,
+            code: None,
         })
     }
 
+    pub(super) fn design(&self, task: &Task) -> Result<Design, ControlError> {
+        Design::new(self.model, task, &self.slopes)
+    }
+
     pub(super) fn forecast(&self, task: &Task) -> Result<Option<Forecast>, ControlError> {
-        let design = Design::new(self.model, task, &self.slopes)?;
+        let design = self.design(task)?;
         crate::forecast::run(self.model, task, &design, &self.lattice.sources, self.pace)
     }
 
@@ -105,6 +116,15 @@ impl<'a> Prover<'a> {
         })())
     }
 
+    /// For each chain, the largest size of each output in a bare trial.
+    pub(super) fn output_sizes(&mut self, task: &Task) -> Result<Attempt<Vec<f64>>, ControlError> {
+        answered((|| {
+            let mut closed_loop = self.stable_loop(task)?;
+            closed_loop.respond(Extent::Whole, task, self.pace)?;
+            Ok(self.banding(&closed_loop, task).trial(&mut None)?.proof.sizes)
+        })())
+    }
+
     /// With no march, about the least that the bounds could be, over the tolerances.
     pub(super) fn least_ratio(&self, task: &Task) -> Result<Attempt<f64>, ControlError> {
         answered((|| {
@@ -135,7 +155,7 @@ impl<'a> Prover<'a> {
         task: &Task,
         lowest: f64,
     ) -> Result<Option<f64>, ControlError> {
-        let design = Design::new(self.model, task, &self.slopes)?;
+        let design = self.design(task)?;
         let chains = design.laws.iter().map(|law| Stability::new(law, design.clock));
         Ok(chains.filter_map(|chain| chain.unstable_modes(lowest).next_back()).reduce(f64::max))
     }
@@ -159,8 +179,9 @@ impl<'a> Prover<'a> {
 
     /// The task's loop, if its reference will do and it is stable on the model.
     fn stable_loop(&self, task: &Task) -> Result<ClosedLoop<'a>, Halt> {
-        let design = Design::new(self.model, task, &self.slopes)?;
-        let closed_loop = ClosedLoop::new(self.model, task, design, self.preview.pace)?;
+        let design = self.design(task)?;
+        let mut closed_loop = ClosedLoop::new(self.model, task, design, self.preview.pace)?;
+        closed_loop.code.clone_from(&self.code);
         if let Some((chain, time)) = closed_loop.timeline.roughness() {
             return Err(Failure::Reference(Cause::RoughReference { chain, time }).into());
         }
@@ -216,6 +237,15 @@ fn certificate(closed_loop: &ClosedLoop, task: &Task, found: Banded) -> Certific
     let acting = conditions.chains.iter().zip(responses);
     let mut input_range = proof.commands;
     input_range.resize(model.chains(), Interval::ZERO);
+    let mut assumptions = assumptions(model, task, conditions, kind);
+    assumptions.extend(closed_loop.code.as_ref().map(|code| {
+        let (push, errors) = (Outputs { order: model.order() }.push(), proof.code_errors.iter());
+        let errors = errors.zip(responses).map(|(error, response)| error + response.rounding[push]);
+        Assumption::Code {
+            is_double: code.precision == Precision::Double,
+            errors: errors.collect(),
+        }
+    }));
     Certificate {
         causes: positions.map(|(budget, &bound)| budget.scaled_to(bound)).collect(),
         error,
@@ -228,7 +258,7 @@ fn certificate(closed_loop: &ClosedLoop, task: &Task, found: Banded) -> Certific
             .collect(),
         band: kind,
         multipliers: multipliers(&bands),
-        assumptions: assumptions(model, task, conditions, kind),
+        assumptions,
         forecast: Forecast::default(),
     }
 }

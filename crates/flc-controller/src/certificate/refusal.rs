@@ -117,6 +117,8 @@ pub enum Cause {
     SensorError,
     /// The state that is fed back is too inexact for the gains.
     StateError,
+    /// The law is certified, but its exported code is too inexact.
+    Code { is_double: bool },
 }
 
 impl Cause {

@@ -102,6 +102,10 @@ impl Display for Cause {
             Self::InitialError => "The initial error is the main cause. Start closer to the reference, or let the reference start at the plant.".into(),
             Self::SensorError => "The sensor's error is the main cause.".into(),
             Self::StateError => "The error in the fed-back state is the main cause.".into(),
+            Self::Code { is_double } => format!(
+                "The law itself is certified, but not with the exported code's copy of the model and its rounding. {} a little more room under the tolerance and the input limit.",
+                if *is_double { "Leave" } else { "Export in double precision (--double), or leave" }
+            ),
         })
     }
 }

@@ -108,6 +108,16 @@ impl ChainLaw {
         self.slope.len()
     }
 
+    /// From what is known to z, and last to W.
+    pub(crate) fn decision(&self) -> &Matrix {
+        &self.decision
+    }
+
+    /// The observer's correction, and its map to the next sample.
+    pub(crate) fn observer(&self) -> Option<(&[f64], &Matrix)> {
+        self.observer.as_ref().map(|observer| (&observer.correction[..], &observer.advance))
+    }
+
     /// The fastest pole that was asked for.
     pub(crate) fn fastest_rate(&self) -> f64 {
         let lambda = if self.order() > 1 { self.gains.lambda } else { 0.0 };

@@ -34,6 +34,11 @@ impl Clock {
         ((duration - self.remainder) / self.period).ceil().max(0.0) as usize + 1
     }
 
+    /// How many samples are taken within a task, at its end too.
+    pub(crate) fn samples(&self, duration: f64) -> usize {
+        ((duration / self.period * (1.0 + 1e-12)) as usize).saturating_add(1)
+    }
+
     /// How many holds pass with no input.
     pub(crate) fn cold_holds(&self) -> usize {
         if self.delay() > 0.0 { self.queued + 1 } else { 0 }

@@ -5,14 +5,15 @@ use std::borrow::Borrow;
 use numerics::{check, dot, small};
 
 use super::chain::{ChainLaw, Memory};
+use super::clock::Clock;
 use super::design::{Design, mean_slopes};
 use super::lanes::Lanes;
+use super::monitor::{Flags, Monitor};
 use crate::error::ControlError;
 use crate::model::{Friction, Model};
 use crate::sampling::Sampling;
 use crate::task::limit::InputLimit;
 use crate::task::resolved::Task;
-use crate::task::settings::TaskSettings;
 use crate::task::tracking::Tracking;
 
 /// Feedback linearisation on a learned model: u = μ<sub>G</sub>(x̂)⁻¹ (x<sub>d</sub>⁽ⁿ⁾ + v −
@@ -21,7 +22,7 @@ use crate::task::tracking::Tracking;
 /// **From positions**, call [`step`](Self::step) once a sample. An observer estimates each chain's
 /// error e = x − x<sub>d</sub> and predicts it across the delay, v is feedback on that prediction,
 /// and x̂ is the state predicted for the middle of the hold. Friction takes the sign of the
-/// reference's speed, so that it doesn't chatter.
+/// reference's speed, so that it doesn't chatter. A monitor raises [`Flags`] at each step.
 ///
 /// **On the full state**, call [`input`](Self::input). x̂ is the state given, and v = −k<sub>c</sub>
 /// r − λᵀe₂:ₙ for each chain. Source: Lederer, Capone, Umlauft and Hirche (2020), equations (41)
@@ -45,12 +46,24 @@ pub struct Controller<M> {
 #[derive(Clone, Debug)]
 struct Stepping {
     design: Design,
+    clock: Clock,
     sampling: Sampling,
     limits: Vec<InputLimit>,
     frictions: Vec<Vec<Friction>>,
     /// The memories before the first sample.
     fresh: Vec<Memory<1>>,
     samples: usize,
+    monitor: Monitor,
+    is_certified: bool,
+    /// Those of the last step.
+    flags: Flags,
+}
+
+impl Stepping {
+    /// The time of the next sample.
+    fn now(&self) -> f64 {
+        self.samples as f64 * self.clock.period
+    }
 }
 
 /// Room to solve μ_G(x̂) u = ν − μ_f(x̂).
@@ -65,7 +78,8 @@ struct Inversion {
 }
 
 impl<M: Borrow<Model>> Controller<M> {
-    /// The controller for which [`certify`](crate::certify) proves this task.
+    /// The controller for which [`certify`](crate::certify) proves this task. Its monitor has no tube
+    /// to watch: [`certified`](Self::certified) gives it one.
     pub fn for_task(model: M, task: &Task) -> Result<Self, ControlError> {
         task.check(model.borrow())?;
         let mut controller = Self::new(model, task.tracking.clone())?;
@@ -75,10 +89,21 @@ impl<M: Borrow<Model>> Controller<M> {
             let cold = design.laws.iter().zip(&design.cold_pushes);
             let fresh: Vec<_> = cold.map(|(law, pushes)| law.memory(pushes)).collect();
             let (limits, frictions) = (task.input_limit.clone(), model.frictions());
+            let clock = design.clock.ok_or(ControlError::TakesState)?;
+            let monitor = Monitor::new(model, clock.samples(task.duration));
             controller.chains = design.laws.iter().cloned().zip(fresh.clone()).collect();
-            let sampling = task.sampling;
-            controller.stepping =
-                Some(Stepping { design, sampling, limits, frictions, fresh, samples: 0 });
+            controller.stepping = Some(Stepping {
+                design,
+                clock,
+                sampling: task.sampling,
+                limits,
+                frictions,
+                fresh,
+                samples: 0,
+                monitor,
+                is_certified: false,
+                flags: Flags::NONE,
+            });
         }
         Ok(controller)
     }
@@ -139,54 +164,109 @@ impl<M: Borrow<Model>> Controller<M> {
         }
         check::count("states", self.model().states(), x.len())?;
         check::table("x", x, x.len())?;
-        self.decide(t, x, self.model().order())?;
+        self.decide(t, x)?;
         // The state itself, free of the rounding in its error.
-        self.invert(t, Some(x))?;
+        self.invert(t, Some(x), false)?;
         Ok(&self.inversion.input)
     }
 
-    /// The law from positions: the inputs to send now, given each chain's measured position.
+    /// The law from positions: the inputs to send now, given each chain's measured position, and
+    /// what the monitor finds wrong.
     ///
-    /// Call it once a sample, first at t = 0. The inputs are clipped to the task's limits, which no
-    /// input that acts within a certified task reaches. After an error, stop the machine and [`reset`](Self::reset).
-    pub fn step(&mut self, positions: &[f64]) -> Result<&[f64], ControlError> {
-        let Some((stepping, clock)) =
-            self.stepping.as_ref().and_then(|s| Some((s, s.design.clock?)))
-        else {
-            return Err(ControlError::TakesState);
-        };
+    /// Call it once a sample, first at t = 0. The inputs are always finite, and within the task's
+    /// limits. Past the end of a reference's points, its last position is held. The only errors are
+    /// the wrong number of positions, and a law that works on the full state.
+    pub fn monitored_step(&mut self, positions: &[f64]) -> Result<(&[f64], Flags), ControlError> {
+        let stepping = self.stepping.as_ref().ok_or(ControlError::TakesState)?;
         check::count("positions", self.chains.len(), positions.len())?;
-        check::table("positions", positions, positions.len())?;
-        let now = stepping.samples as f64 * clock.period;
-        let instant = stepping.design.instant(stepping.samples + 1 + clock.queued);
-        self.decide(now, positions, 1)?;
-        self.invert(instant, None)?;
-        self.send();
+        let (sample, now) = (stepping.samples, stepping.now());
+        let instant = stepping.design.instant(sample + 1 + stepping.clock.queued);
+        let (is_resting, mut flags) = (self.has_ended(now), Flags::NONE);
+        let decisions = self.decisions.chunks_exact_mut(self.model.borrow().order() + 1);
+        for (chain, ((law, memory), decision)) in self.chains.iter_mut().zip(decisions).enumerate()
+        {
+            let desired = self.tracking.derivatives(chain, 0, now.min(self.tracking.end()))[0];
+            let error = positions[chain] - desired;
+            flags |= stepping.monitor.of_error(chain, sample, error);
+            // With no measurement, the observer sees what it expects.
+            let seen = if error.is_finite() { Lanes([error]) } else { memory.known[0] };
+            law.decide(memory, &[seen], decision);
+        }
+        let has_inputs = self.invert(instant, None, is_resting).is_ok();
+        flags |= self.send(has_inputs);
+        if let Some(stepping) = &mut self.stepping {
+            flags |= stepping.monitor.of_state(&self.inversion.state);
+            (stepping.samples, stepping.flags) = (sample + 1, flags);
+        }
+        Ok((&self.inversion.input, flags))
+    }
+
+    /// [`monitored_step`](Self::monitored_step) for a caller who may not look at the
+    /// [`flags`](Self::flags). So it is an error if a position isn't finite, if the law has no finite
+    /// value, or if the reference's points have ended in motion. After an error, stop the machine and
+    /// [`reset`](Self::reset).
+    pub fn step(&mut self, positions: &[f64]) -> Result<&[f64], ControlError> {
+        let stepping = self.stepping.as_mut().ok_or(ControlError::TakesState)?;
+        check::count("positions", self.chains.len(), positions.len())?;
+        check::table("positions", positions, positions.len())
+            .inspect_err(|_| stepping.flags = Flags::NOT_FINITE)?;
+        let time = stepping.now();
+        let (_, flags) = self.monitored_step(positions)?;
+        if flags.contains(Flags::NOT_FINITE) || self.has_ended(time) {
+            return Err(ControlError::NoInput { time });
+        }
         Ok(&self.inversion.input)
+    }
+
+    /// What the monitor found at the last step. The law on the full state has no steps, and no flags.
+    pub fn flags(&self) -> Flags {
+        self.stepping.as_ref().map_or(Flags::NONE, |stepping| stepping.flags)
+    }
+
+    /// Whether the monitor watches a certificate's tube. If not, it never raises [`Flags::OUTSIDE_TUBE`].
+    pub fn is_certified(&self) -> bool {
+        self.stepping.as_ref().is_some_and(|stepping| stepping.is_certified)
     }
 
     /// Starts the task again, so that the next [`step`](Self::step) is at t = 0.
     pub fn reset(&mut self) {
         let Some(stepping) = &mut self.stepping else { return };
-        stepping.samples = 0;
+        (stepping.samples, stepping.flags) = (0, Flags::NONE);
         for ((_, memory), fresh) in self.chains.iter_mut().zip(&stepping.fresh) {
             memory.restore(fresh);
         }
     }
 
-    /// Runs the linear part on a measurement of the first `width` states of each chain.
-    fn decide(&mut self, t: f64, measured: &[f64], width: usize) -> Result<(), ControlError> {
-        let decisions = self.decisions.chunks_exact_mut(self.model.borrow().order() + 1);
+    /// Gives the law from positions the monitor of a certificate.
+    pub(crate) fn watch(
+        &mut self,
+        monitor: impl FnOnce(&Model, Clock) -> Result<Monitor, ControlError>,
+    ) -> Result<(), ControlError> {
+        let stepping = self.stepping.as_mut().ok_or(ControlError::TakesState)?;
+        stepping.monitor = monitor(self.model.borrow(), stepping.clock)?;
+        stepping.is_certified = true;
+        Ok(())
+    }
+
+    /// Whether the reference's points end before `t`, by more than rounding.
+    fn has_ended(&self, t: f64) -> bool {
+        t > self.tracking.end() * (1.0 + 1e-9)
+    }
+
+    /// Runs the linear part on a measurement of the full state.
+    fn decide(&mut self, t: f64, measured: &[f64]) -> Result<(), ControlError> {
+        let order = self.model.borrow().order();
+        let decisions = self.decisions.chunks_exact_mut(order + 1);
         for (chain, ((law, memory), decision)) in self.chains.iter_mut().zip(decisions).enumerate()
         {
-            let desired = self.tracking.derivatives(chain, width - 1, t);
+            let desired = self.tracking.derivatives(chain, order - 1, t);
             if !desired.iter().all(|value| value.is_finite()) {
                 return Err(ControlError::NoInput { time: t });
             }
             let mut errors = desired.map(|desired| Lanes([-desired]));
             errors
                 .iter_mut()
-                .zip(&measured[chain * width..][..width])
+                .zip(&measured[chain * order..][..order])
                 .for_each(|(e, x)| e.0[0] += x);
             law.decide(memory, &errors, decision);
         }
@@ -194,12 +274,17 @@ impl<M: Borrow<Model>> Controller<M> {
     }
 
     /// Finds the inputs that deliver the pushes, at the given state or else the predicted one.
-    fn invert(&mut self, t: f64, given: Option<&[f64]>) -> Result<(), ControlError> {
+    fn invert(
+        &mut self,
+        t: f64,
+        given: Option<&[f64]>,
+        is_resting: bool,
+    ) -> Result<(), ControlError> {
         let model: &Model = self.model.borrow();
         let (chains, order) = (model.chains(), model.order());
         let Inversion { desired, state, means, gain_matrix, input } = &mut self.inversion;
         for (chain, decision) in self.decisions.chunks_exact(order + 1).enumerate() {
-            let reference = self.tracking.derivatives(chain, order, t);
+            let reference = self.tracking.derivatives(chain, if is_resting { 0 } else { order }, t);
             let linear = Lanes::combination(&self.chains[chain].0.slope, decision);
             input[chain] = reference[order] + decision[order].0[0] + linear.0[0];
             for (index, (reference, error)) in reference.iter().zip(&decision[..order]).enumerate()
@@ -226,17 +311,25 @@ impl<M: Borrow<Model>> Controller<M> {
         }
     }
 
-    /// Clips the inputs, and tells the observers the pushes that they really give.
-    fn send(&mut self) {
-        let Some(stepping) = &mut self.stepping else { return };
+    /// Clips the inputs, and tells the observers the pushes that they really give. Where the law has
+    /// no inputs they are zero, and the observers start afresh.
+    fn send(&mut self, has_inputs: bool) -> Flags {
+        let Some(stepping) = &self.stepping else { return Flags::NONE };
         let (Inversion { means, gain_matrix, input, .. }, chains) =
             (&mut self.inversion, self.chains.len());
+        if !has_inputs {
+            input.fill(0.0);
+        }
         // The solved matrix is spent, so it has room for what the clipping changes.
         let change = &mut gain_matrix[..chains];
         change.fill(0.0);
         for ((change, input), limit) in change.iter_mut().zip(input).zip(&stepping.limits) {
             *change = limit.clip(*input) - *input;
             *input = limit.clip(*input);
+        }
+        if !has_inputs {
+            self.chains.iter_mut().for_each(|(_, memory)| memory.known.fill(Lanes::ZERO));
+            return Flags::NOT_FINITE;
         }
         let pushes =
             self.decisions.chunks_exact(self.decisions.len() / chains).flat_map(<[_]>::last);
@@ -245,19 +338,7 @@ impl<M: Borrow<Model>> Controller<M> {
         {
             law.commit(memory, &Lanes([push.0[0] + dot(&means[1..], change)]));
         }
-        stepping.samples += 1;
-    }
-}
-
-impl TaskSettings {
-    /// The controller for these settings. The law on the full state needs only their reference and gains.
-    pub fn controller<M: Borrow<Model>>(&self, model: M) -> Result<Controller<M>, ControlError> {
-        if self.is_from_positions(model.borrow()) {
-            let task = self.task(model.borrow())?;
-            return Controller::for_task(model, &task);
-        }
-        let tracking = self.tracking(model.borrow())?;
-        Controller::new(model, tracking)
+        Flags::AT_LIMIT.when(change.iter().any(|&change| change != 0.0))
     }
 }
 

@@ -11,3 +11,4 @@ pub(crate) mod controller;
 pub(crate) mod design;
 pub(crate) mod lanes;
 pub(crate) mod matrix;
+pub(crate) mod monitor;

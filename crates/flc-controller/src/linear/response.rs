@@ -5,6 +5,7 @@ use numerics::{absolute_dot, check, dot};
 use super::quadrature::{Kicks, Mass};
 use super::replay::{Extent, replay};
 use super::system::{Run, System};
+use crate::code::rounding::Rounding;
 use crate::error::ControlError;
 use crate::model::MAX_ORDER;
 use crate::pace::Pace;
@@ -31,8 +32,10 @@ pub(crate) struct Response {
     pub(crate) bins: Vec<Bin>,
     /// The response to any d of size one.
     pub(crate) unit: Vec<f64>,
-    /// The response to the errors of the sensor.
+    /// The response to the errors of the sensor, and to the rounding.
     pub(crate) sensor: Vec<f64>,
+    /// The response to the rounding in exported code, or zeros.
+    pub(crate) rounding: Vec<f64>,
     /// The response to the replayed residuals, or zeros.
     pub(crate) replayed: Vec<f64>,
     /// The response to the initial error on each slice. The last holds for all later slices.
@@ -72,9 +75,23 @@ impl Response {
                 Disturbance::Within(_) => vec![0.0; system.outputs.count()],
             },
             free: follower.free(&conditions.initial_error)?,
+            rounding: vec![0.0; system.outputs.count()],
             bins,
             unit,
         })
+    }
+
+    /// Makes the bounds hold for exported code, whose linear part has this `rounding`.
+    pub(crate) fn add_rounding(
+        &mut self,
+        system: &System,
+        rounding: &Rounding,
+        slicing: Slicing,
+        pace: &Pace,
+    ) -> Result<(), ControlError> {
+        self.rounding = Follower { system, slicing, pace }.rounding(rounding)?;
+        self.sensor.iter_mut().zip(&self.rounding).for_each(|(sum, size)| *sum += size);
+        Ok(())
     }
 
     /// The response to the initial error during a slice.
@@ -260,6 +277,38 @@ impl<'a> Follower<'a> {
             by_phase.iter_mut().zip(worst).for_each(|(total, worst)| *total += worst);
         }
         Ok(outputs.largest(by_phase))
+    }
+
+    /// Each rounding may take any course, so it counts through its absolute response.
+    fn rounding(&self, rounding: &Rounding) -> Result<Vec<f64>, ControlError> {
+        let outputs = self.system.outputs;
+        let mut runs = vec![(self.system.at_rest(), rounding.push)];
+        runs[0].0.advance_with(&[], 1.0);
+        for (state, &size) in rounding.estimates.iter().enumerate() {
+            let mut run = self.system.at_rest();
+            run.memory.known[state].0[0] = 1.0;
+            runs.push((run, size));
+        }
+        let mut sizes = self.follow(1, |_, sizes| {
+            for (run, size) in &mut runs {
+                let ranges = sizes.iter_mut().zip(run.ranges());
+                ranges.for_each(|(sum, range)| *sum += *size * range.magnitude());
+                run.advance(&[]);
+            }
+        })?;
+        let misread = ChainConditions {
+            disturbance: Disturbance::Within(0.0),
+            misreading: vec![rounding.misreading],
+            noise_sd: 0.0,
+            initial_error: Vec::new(),
+        };
+        for (size, misread) in sizes.iter_mut().zip(self.sensor(&misread, 0.0)?) {
+            *size = *size * (1.0 + DEAD * MAX_HOLDS) + misread;
+        }
+        for direct in [outputs.estimates(), outputs.mismatches()] {
+            sizes[direct].iter_mut().zip(&rounding.states).for_each(|(size, error)| *size += error);
+        }
+        Ok(outputs.largest(sizes))
     }
 
     fn free(&self, initial_error: &[f64]) -> Result<Vec<Vec<f64>>, ControlError> {

@@ -170,6 +170,11 @@ impl Run<'_> {
 
     /// Moves on to the next hold. `misreading` is added to the states that this hold's sample measures.
     pub(crate) fn advance(&mut self, misreading: &[f64]) {
+        self.advance_with(misreading, 0.0);
+    }
+
+    /// The same, with `push_error` added to the push that this hold's sample gives.
+    pub(super) fn advance_with(&mut self, misreading: &[f64], push_error: f64) {
         let (System { law, is_sampled, .. }, order) = (self.system, self.system.outputs.order);
         let mut end = [0.0; MAX_ORDER];
         end.iter_mut().zip(self.hold.to_end.rows()).for_each(|(e, row)| *e = dot(row, &self.state));
@@ -181,6 +186,7 @@ impl Run<'_> {
                     Lanes([dot(row, &self.state) + misreading.get(state).unwrap_or(&0.0)]);
             }
             law.decide(&mut self.memory, &measured, &mut decision);
+            decision[order].0[0] += push_error;
             law.commit(&mut self.memory, &decision[order]);
             self.in_flight.push_back(decision);
             let arrived = self.in_flight.pop_front().unwrap_or(decision);

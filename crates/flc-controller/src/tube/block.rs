@@ -132,6 +132,16 @@ impl Block {
         }
     }
 
+    /// For each state, the coordinates of the corners once the block is clipped to `domain`.
+    pub(super) fn edges(&self, lattice: &Lattice, domain: &[Interval]) -> Vec<Vec<f64>> {
+        let along = |(state, side): (usize, &Interval)| {
+            let (first, last) = self.cover.ranges[state];
+            let at = |index| lattice.coordinate(state, index, self.spacing[state]);
+            (first..=last).map(|index| at(index).clamp(side.lo(), side.hi())).collect()
+        };
+        domain.iter().enumerate().map(along).collect()
+    }
+
     /// One chain's values at each corner: the means, their errors, the covariances.
     pub(super) fn corners(&self, chain: usize) -> impl Iterator<Item = &[f64]> {
         self.corners.chunks_exact(self.fields).skip(chain).step_by(self.chains)

@@ -1,6 +1,9 @@
 //! All that a march needs of a task, whatever the band.
 
+use std::sync::Arc;
+
 use super::timeline::Timeline;
+use crate::code::program::Program;
 use crate::error::ControlError;
 use crate::law::design::Design;
 use crate::linear::replay::Extent;
@@ -20,6 +23,8 @@ pub(crate) struct ClosedLoop<'a> {
     pub(crate) responses: Vec<Response>,
     /// For each chain, the most by which its reference misses the points that it was made from.
     pub(super) misses: Vec<f64>,
+    /// The exported code that runs in place of the law, if any. It must have the same design.
+    pub(crate) code: Option<Arc<Program>>,
 }
 
 impl<'a> ClosedLoop<'a> {
@@ -37,6 +42,7 @@ impl<'a> ClosedLoop<'a> {
             design,
             responses: Vec::new(),
             misses: task.tracking.references.iter().map(|reference| reference.miss()).collect(),
+            code: None,
         })
     }
 
@@ -51,7 +57,12 @@ impl<'a> ClosedLoop<'a> {
         let chains = systems.iter().zip(&self.conditions.chains);
         let found = chains
             .map(|(system, acting)| Response::new(system, acting, extent, task, slicing, pace));
-        self.responses = found.collect::<Result<_, _>>()?;
+        let mut responses: Vec<Response> = found.collect::<Result<_, _>>()?;
+        let roundings = self.code.iter().flat_map(|code| &code.roundings);
+        for ((response, system), rounding) in responses.iter_mut().zip(&systems).zip(roundings) {
+            response.add_rounding(system, rounding, slicing, pace)?;
+        }
+        self.responses = responses;
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use super::block::Block;
 use super::bounds::{ErrorBudget, Fault, Tube};
 use super::chain::{Chain, Claim, ROUNDING, Reach};
 use super::closed_loop::ClosedLoop;
+use super::coded::term_errors;
 use super::lattice::Lattice;
 use super::preview::Preview;
 use super::slice::{Slice, SliceBound};
@@ -48,6 +49,10 @@ pub(crate) struct Proof {
     pub(crate) commands: Vec<Interval>,
     /// For each chain, what makes up its largest position error.
     pub(crate) budgets: Vec<ErrorBudget>,
+    /// For each chain, the largest size of each output.
+    pub(crate) sizes: Vec<f64>,
+    /// For each chain, the most that exported code adds to d.
+    pub(crate) code_errors: Vec<f64>,
     /// The nodes used, in the order of their first use.
     pub(crate) nodes: Vec<usize>,
     /// For each slice, the lattice's level and the margins that were verified.
@@ -107,7 +112,11 @@ impl March<'_, '_> {
             block: Block::default(),
             uncounted: None,
         };
-        let mut proof = Proof::default();
+        let mut proof = Proof {
+            sizes: vec![0.0; model.chains() * outputs.count()],
+            code_errors: vec![0.0; model.chains()],
+            ..Proof::default()
+        };
         proof.tube.start = timeline.clock.start(0);
         proof.tube.step = timeline.clock.period * timeline.slicing.per_slice as f64;
         let (mut claims, mut seen) = (vec![[0.0_f64; 2]; model.chains()], HashSet::new());
@@ -123,6 +132,9 @@ impl March<'_, '_> {
             for (index, chain) in state.chains.iter_mut().enumerate() {
                 let mut sizes =
                     chain.close(claims[index], bound.forcing[index], bound.drifts[index]);
+                let largest = proof.sizes[index * outputs.count()..].iter_mut().zip(&sizes);
+                largest.for_each(|(largest, size)| *largest = size.max(*largest));
+                proof.code_errors[index] = proof.code_errors[index].max(bound.code_errors[index]);
                 sizes[0] += misses[index];
                 proof.tube.errors.extend(&sizes[outputs.errors()]);
                 proof.tube.filtered_errors.push(sizes[outputs.filtered_error()]);
@@ -243,8 +255,21 @@ impl March<'_, '_> {
         }
         state.block.clip(self.lattice, &domain);
         let (frictions, block, domain) = (&state.frictions, &state.block, &domain);
-        let bound =
-            Slice { closed_loop, bands, frictions, index: slice, reaches, domain, block }.bound();
+        let code_errors = &match &closed_loop.code {
+            Some(code) => term_errors(code, self.lattice, block, domain, reaches).map_err(stop)?,
+            None => vec![0.0; block.mean_slack.len()],
+        };
+        let bound = Slice {
+            closed_loop,
+            bands,
+            frictions,
+            index: slice,
+            reaches,
+            domain,
+            block,
+            code_errors,
+        }
+        .bound();
         let bound = bound.map_err(stop)?;
         let claims: Vec<Claim> =
             bound.claims.iter().map(|claim| claim.map(|side| above(side, ROUNDING))).collect();

@@ -9,6 +9,7 @@ mod block;
 pub(crate) mod bounds;
 mod chain;
 pub(crate) mod closed_loop;
+mod coded;
 mod history;
 mod inputs;
 pub(crate) mod lattice;

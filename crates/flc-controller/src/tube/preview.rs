@@ -48,7 +48,7 @@ pub(crate) struct Preview {
     /// For each chain, a rough size of d.
     pub(crate) forcing: Vec<f64>,
     /// For f and each input, a rough size of what multiplies it.
-    pub(super) weights: Vec<f64>,
+    pub(crate) weights: Vec<f64>,
     /// The most that any derivative of the reference moves per unit of time, as a share of its range.
     pub(crate) pace: f64,
     /// For each chain, a rough size of its feedback, and the largest deviation on the reference under it.

@@ -7,6 +7,7 @@
 //! d = Δ(x, u) + w + (S − J₀)·(e − z) + [S·(x_d(t) − x_d(s)) − x_d⁽ⁿ⁾(t) + x_d⁽ⁿ⁾(s)] + friction.
 //!
 //! The bracket is close to a *drift* times t − s. That part is known, and only the rest is bounded.
+//! Exported code solves for u with slightly other terms, and that difference joins d.
 
 use numerics::{Interval, dot};
 use uniform_bounds::LatticeBand;
@@ -31,6 +32,8 @@ pub(super) struct SliceBound {
     pub(super) inputs: Vec<Interval>,
     /// The same for the controller's inputs alone. Empty if every hold is cold.
     pub(super) commands: Vec<Interval>,
+    /// For each chain, what exported code adds to d.
+    pub(super) code_errors: Vec<f64>,
 }
 
 /// One slice, with a box that holds every true and estimated state.
@@ -43,6 +46,8 @@ pub(super) struct Slice<'a> {
     pub(super) domain: &'a [Interval],
     /// It must be clipped to the domain.
     pub(super) block: &'a Block,
+    /// For each chain and component, how far exported code is from the law's term. Zeros for the law itself.
+    pub(super) code_errors: &'a [f64],
 }
 
 /// A bound on the terms of d that come from x̂ not being x, with the drift that suits it.
@@ -82,6 +87,9 @@ impl Slice<'_> {
                 .flat_map(|acting| &acting.misreading)
                 .all(|&size| size == 0.0);
         let (mut claims, mut forcing, mut drifts) = (Vec::new(), Vec::new(), Vec::new());
+        let sizes: Vec<f64> = inputs.ranges.iter().map(|range| range.magnitude()).collect();
+        let code_errors: Vec<f64> =
+            self.code_errors.chunks_exact(sizes.len()).map(|terms| dot(terms, &sizes)).collect();
         for (chain, acting) in conditions.chains.iter().enumerate() {
             let change = if is_exact {
                 Change::default()
@@ -90,7 +98,7 @@ impl Slice<'_> {
             };
             let friction = self.friction_error(chain, &inputs.ranges, is_exact);
             let mut budget = ErrorBudget {
-                model: self.model_error(chain, &inputs),
+                model: self.model_error(chain, &inputs) + code_errors[chain],
                 disturbance: acting.disturbance.bound(),
                 ..ErrorBudget::default()
             };
@@ -108,7 +116,14 @@ impl Slice<'_> {
             forcing.push(budget);
             drifts.push(change.drift);
         }
-        Ok(SliceBound { claims, forcing, drifts, inputs: inputs.ranges[1..].to_vec(), commands })
+        Ok(SliceBound {
+            claims,
+            forcing,
+            drifts,
+            inputs: inputs.ranges[1..].to_vec(),
+            commands,
+            code_errors,
+        })
     }
 
     /// x_d⁽ⁿ⁾(s) + W − J₀·x_d(s): what μ(x̂) − J₀·x̂ is made to equal. `None` if every hold is cold.
@@ -129,8 +144,8 @@ impl Slice<'_> {
         let posteriors = self.closed_loop.model.posteriors();
         let priors = posteriors.iter().flat_map(|posterior| posterior.prior().means());
         let mut extras: Vec<Interval> = priors
-            .zip(&self.block.mean_slack)
-            .map(|(mean, &slack)| mean.range(self.domain).widened(slack))
+            .zip(self.block.mean_slack.iter().zip(self.code_errors))
+            .map(|(mean, (slack, error))| mean.range(self.domain).widened(slack + error))
             .collect();
         for (extras, frictions) in extras.chunks_exact_mut(posteriors.len() + 1).zip(self.frictions)
         {

@@ -1,6 +1,7 @@
 """What the jobs give back. All of it is plain data, and pickles."""
 
 import json
+import pathlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from ._arguments import Array
 Raw = tuple[str, str, list[Array]]
 Table = dict[str, Array]
 
-USERS_TEXT = ("names", "columns")
+USERS_TEXT = ("names", "columns", "files")
 
 
 def decode(text: str) -> dict[str, Any]:
@@ -125,6 +126,18 @@ class Verdict(Errors):
         edges, errors = raw[2] or (np.empty(0), np.empty(0))
         self.tube: Array = errors.reshape(-1, len(self.error))
         self.tube_times: Array = edges
+
+
+class Export(Verdict):
+    """The verdict on a controller's exported code.
+
+    Attributes:
+        files: The header, the source and any FMU. Empty if nothing was written.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.files = [pathlib.Path(name) for name in self.summary["files"]]
 
 
 class Simulation(Errors):

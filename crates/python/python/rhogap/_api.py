@@ -1,8 +1,8 @@
 """The package's public names."""
 
 from . import ldm
-from ._answers import Advice, Forecast, Gaps, Prediction, Simulation, Verdict
-from ._control import Controller, OnlineController, Status, Update
+from ._answers import Advice, Export, Forecast, Gaps, Prediction, Simulation, Verdict
+from ._control import Controller, Flags, OnlineController, Status, Update
 from ._distances import fill_distance, fill_distance_on_grid
 from ._model import ControlAffineGP, Selection
 from ._native import VERSION as __version__
@@ -13,6 +13,8 @@ __all__ = [
     "Advice",
     "ControlAffineGP",
     "Controller",
+    "Export",
+    "Flags",
     "Forecast",
     "Gaps",
     "OnlineController",

@@ -1,6 +1,7 @@
 """The control law, on a fixed model or on one that it learns."""
 
 import copy
+import enum
 from typing import Any, Literal, NamedTuple
 
 from numpy.typing import ArrayLike
@@ -11,12 +12,32 @@ from ._model import ControlAffineGP
 from ._task import Task, fields
 
 
+class Flags(enum.IntFlag):
+    """What was wrong at one step. The bits are those that exported C returns.
+
+    Attributes:
+        OUTSIDE_TUBE: A position is outside the certified tube. Stop the machine.
+        OUTSIDE_DATA: The state is outside the data. Stop, unless the task extrapolates.
+        AT_LIMIT: An input was clipped, which a certified task never needs. Stop if it lasts.
+        TASK_OVER: Nothing is certified any more. Stop, or hand over.
+        NOT_FINITE: A position wasn't finite, or the law had no finite value. Stop.
+    """
+
+    OUTSIDE_TUBE = 1
+    OUTSIDE_DATA = 2
+    AT_LIMIT = 4
+    TASK_OVER = 8
+    NOT_FINITE = 16
+
+
 class Controller:
     """The feedback-linearising law that `certify` speaks of, on the model as it is now.
 
     For a raw log's model it works from positions: call `step` once a sample. Otherwise, or if
     the task has a `state_error` or continuous control, it works on the full state: call the
     controller itself. A copy, or a pickle, starts again from t = 0.
+
+    The law from positions is certified when it is made, so that its monitor has a tube to watch.
     """
 
     def __init__(self, model: ControlAffineGP, task: Task) -> None:
@@ -28,8 +49,27 @@ class Controller:
         return self._law.input(t, floats("x", x))
 
     def step(self, positions: ArrayLike) -> Array:
-        """The inputs to send now, within the task's limits. The first call is at t = 0."""
+        """The inputs to send now, within the task's limits. The first call is at t = 0.
+
+        What the monitor found is in `flags`. Where that is `NOT_FINITE`, or the reference's
+        points have ended in motion, this raises `ValueError`.
+        """
         return self._law.step(floats("positions", positions))
+
+    def monitored_step(self, positions: ArrayLike) -> tuple[Array, Flags]:
+        """`step` with its flags. Whatever is measured, it gives finite inputs within the limits."""
+        inputs, flags = self._law.monitored_step(floats("positions", positions))
+        return inputs, Flags(flags)
+
+    @property
+    def flags(self) -> Flags:
+        """What the monitor found at the last step."""
+        return Flags(self._law.flags())
+
+    @property
+    def certified(self) -> bool:
+        """Whether the monitor watches a certified tube. If not, `OUTSIDE_TUBE` is never raised."""
+        return self._law.is_certified()
 
     def reset(self) -> None:
         """Starts the task again, so that the next `step` is at t = 0."""

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments as take
 from . import _native
-from ._answers import Advice, Gaps, Prediction, Simulation, Verdict, decode
+from ._answers import Advice, Export, Gaps, Prediction, Simulation, Verdict, decode
 from ._arguments import Formulas, Path, Periods, Span, Texts
 from ._calls import FEW, interruptible, stoppable
 from ._task import Task, fields
@@ -241,6 +241,25 @@ class ControlAffineGP:
         """
         job = (self._model, fields(task), True, report)
         return Verdict(stoppable(lambda stop: _native.certify(*job, stop)))
+
+    def export(
+        self,
+        task: Task,
+        out: Path,
+        *,
+        name: str = "controller",
+        double: bool = False,
+        fmu: bool = False,
+        uncertified: bool = False,
+        report: Path | None = None,
+    ) -> Export:
+        """Writes the law from positions as C into the folder `out`, and certifies that code.
+
+        It computes in single precision unless `double`, and `fmu` adds a co-simulation unit.
+        A task that isn't certified is written only if `uncertified`.
+        """
+        job = (self._model, fields(task), out, (name, double, fmu, uncertified), report)
+        return Export(stoppable(lambda stop: _native.export(*job, stop)))
 
     def simulate(
         self,

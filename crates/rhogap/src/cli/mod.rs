@@ -3,6 +3,7 @@
 mod advise;
 mod certify;
 mod demo;
+mod export;
 mod fit;
 mod gaps;
 mod ldm;
@@ -48,6 +49,7 @@ enum Command {
     Certify(certify::Arguments),
     Simulate(simulate::Arguments),
     Tune(tune::Arguments),
+    Export(export::Arguments),
     Ldm(ldm::Arguments),
     Gaps(gaps::Arguments),
     Advise(advise::Arguments),
@@ -74,6 +76,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Command::Certify(arguments) => arguments.run(output),
         Command::Simulate(arguments) => arguments.run(output),
         Command::Tune(arguments) => arguments.run(output),
+        Command::Export(arguments) => arguments.run(output),
         Command::Ldm(arguments) => arguments.run(output),
         Command::Gaps(arguments) => arguments.run(output),
         Command::Advise(arguments) => arguments.run(output),

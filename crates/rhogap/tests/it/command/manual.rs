@@ -7,7 +7,12 @@ use super::{Folder, number};
 /// Runs the page's commands in order. One that ends in `# exits 1` must give the answer no.
 fn run_page(folder: &Folder, name: &str) {
     let page = std::fs::read_to_string(format!("{}/../../{name}", env!("CARGO_MANIFEST_DIR")));
-    let page = page.unwrap().replace("\r", "").replace("\\\n", "");
+    run_commands(folder, &page.unwrap());
+}
+
+/// The same for a page's text.
+pub(super) fn run_commands(folder: &Folder, page: &str) {
+    let page = page.replace("\r", "").replace("\\\n", "");
     let lines: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("rhogap ")).collect();
     assert!(!lines.is_empty());
     for line in lines {

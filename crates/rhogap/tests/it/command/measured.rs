@@ -7,8 +7,9 @@ use std::path::Path;
 
 use super::{Folder, number, reason};
 
-const DISK: &str = "--position th --input u --dt 0.025";
-const TASK: &str = "--reference 0.3*sin(pi*t) --duration 4 --gain 30 --lambda 30 --rigid-below 200";
+pub(super) const DISK: &str = "--position th --input u --dt 0.025";
+pub(super) const TASK: &str =
+    "--reference 0.3*sin(pi*t) --duration 4 --gain 30 --lambda 30 --rigid-below 200";
 /// The model that the disk's authors publish.
 const PUBLISHED: &str = "--f -11.33985^2*sin(x1)-1.33283*x2-6.06273*tanh(x2/0.001) --g 28.13616";
 

@@ -2,7 +2,9 @@
 
 mod advice;
 mod chains;
+mod cortex;
 mod crates;
+mod export;
 mod jobs;
 mod ldm;
 mod logs;

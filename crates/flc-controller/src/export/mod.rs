@@ -1,0 +1,9 @@
+//! A task's controller as C, with a certificate for that very code.
+
+mod comment;
+mod header;
+mod job;
+mod source;
+mod tables;
+
+pub use job::{Code, Export, ExportSettings, export};
