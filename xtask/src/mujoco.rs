@@ -1,4 +1,4 @@
-//! `cargo xtask mujoco`: fetches the MuJoCo library and the hopper's model, and runs cargo with them.
+//! `cargo xtask mujoco`: fetches the MuJoCo library and Gymnasium's models, and runs cargo with them.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -9,11 +9,13 @@ use anyhow::{Context, Result, ensure};
 
 const WHEELS: &str = "xtask/mujoco.txt";
 const FOLDER: &str = "target/mujoco";
-/// What the linker and the loader call the library, and the model, with their places in the wheels.
-const FILES: [(&str, &str); 3] = [
+/// What the linker and the loader call the library, and the models, with their places in the wheels.
+const FILES: [(&str, &str); 5] = [
     ("libmujoco.so", "mujoco/libmujoco.so.3.17.0"),
     ("libmujoco.so.3.17.0", "mujoco/libmujoco.so.3.17.0"),
     ("hopper.xml", "gymnasium/envs/mujoco/assets/hopper.xml"),
+    ("inverted_pendulum.xml", "gymnasium/envs/mujoco/assets/inverted_pendulum.xml"),
+    ("inverted_double_pendulum.xml", "gymnasium/envs/mujoco/assets/inverted_double_pendulum.xml"),
 ];
 
 pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
@@ -30,6 +32,7 @@ pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
 pub(crate) fn is_fetched(root: &Path) -> bool {
     let [pinned, fetched] = [root.join(WHEELS), root.join(FOLDER).join("wheels.txt")].map(fs::read);
     pinned.is_ok_and(|pinned| fetched.is_ok_and(|fetched| fetched == pinned))
+        && FILES.iter().all(|(name, _)| root.join(FOLDER).join(name).exists())
 }
 
 /// Lets `cargo` build and run the feature `hopper`.
@@ -46,7 +49,7 @@ fn fetch(root: &Path) -> Result<PathBuf> {
     if !is_fetched(root) {
         let supported = cfg!(all(target_os = "linux", target_arch = "x86_64"));
         ensure!(supported, "the pinned MuJoCo library is for Linux on x86-64");
-        eprintln!("Fetching MuJoCo and the hopper's model with pip");
+        eprintln!("Fetching MuJoCo and Gymnasium's models with pip");
         let wheels = folder.join("wheels");
         let mut pip = Command::new("python3");
         // No Python code from the wheels is run, so the interpreter's own version doesn't matter.

@@ -10,7 +10,9 @@ use crate::mujoco;
 
 pub(crate) fn run(root: &Path, arguments: &[OsString]) -> Result<ExitCode> {
     let mut cargo = crate::cargo::command(root, "run");
-    let needs_hopper = |name: &OsString| name == "ldm-control" || name == "hopper-pilot";
+    let needs_hopper = |name: &OsString| {
+        ["ldm-control", "ldm-filter", "hopper-pilot"].iter().any(|known| name == known)
+    };
     if mujoco::is_fetched(root) || arguments.iter().any(needs_hopper) {
         mujoco::provide(root, cargo.arg("--features=hopper"))?;
     }

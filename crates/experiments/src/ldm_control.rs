@@ -1,16 +1,14 @@
 //! Sampling MPC on learned dynamics under four constraints, on three domains.
 
 mod figure;
-mod glucose;
-#[cfg(feature = "hopper")]
-mod hopper;
-mod lander;
 mod study;
 mod trial;
-mod world;
 
 use anyhow::Result;
 
+#[cfg(feature = "hopper")]
+use crate::ldm_worlds::hopper;
+use crate::ldm_worlds::{AfterMeal, Landing};
 use crate::output::Output;
 use study::{Estimate, FAMILIES, Study};
 use trial::Controller;
@@ -21,14 +19,14 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
     let studies = [
         #[cfg(feature = "hopper")]
         Study::run::<hopper::Hopping>(quick)?,
-        Study::run::<lander::Landing>(quick)?,
-        Study::run::<glucose::AfterMeal>(quick)?,
+        Study::run::<Landing>(quick)?,
+        Study::run::<AfterMeal>(quick)?,
     ];
     output.figure("ldm-control-thresholds", &figure::thresholds(&studies))?;
     #[cfg(feature = "hopper")]
     output.figure("ldm-control-hopper", &figure::hops(&studies[0]))?;
 
-    let (mut thresholds, mut averages, mut held_out) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut thresholds, mut averages, mut checks) = (Vec::new(), Vec::new(), Vec::new());
     for study in &studies {
         let of_ldm = study.rewards(&study.family(Controller::Ldm(0)));
         for (name, member, _) in FAMILIES {
@@ -44,13 +42,9 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
             let estimates = [Estimate::of(&rewards), Estimate::of(&leads)];
             averages.push((study.name, name, estimates, study.tally(&controllers)));
         }
-        held_out.extend(study.seeds.iter().map(|run| {
-            let at = run.held_out;
-            (
-                study.name,
-                run.seed,
-                [at.log_likelihood, at.dense, at.admitted, at.invariant, at.residual_rms],
-            )
+        checks.extend(study.seeds.iter().map(|run| {
+            let (method, check) = run.check;
+            (study.name, run.seed, method.name(), check.failure_share(), check.kept)
         }));
     }
     let tally = ["episodes", "failures", "share_of_rare_steps", "share_of_infeasible_steps"];
@@ -58,9 +52,7 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
     output.table("thresholds", &[&head[..], &tally].concat(), thresholds)?;
     let head = ["domain", "constraint", "reward", "reward_margin", "ldm_lead", "ldm_lead_margin"];
     output.table("averages", &[&head[..], &tally].concat(), averages)?;
-    let head =
-        ["domain", "seed", "log_likelihood", "dense", "admitted", "invariant", "bellman_rms"];
-    output.table("held-out", &head, held_out)
+    output.table("checks", &["domain", "seed", "method", "check_failures", "check_kept"], checks)
 }
 
 /// Repeats the search for the gains of the hopper's pilot.

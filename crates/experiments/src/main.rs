@@ -6,8 +6,10 @@ mod advice;
 mod arm;
 mod coverage;
 mod ldm_control;
+mod ldm_filter;
 mod ldm_gp;
 mod ldm_linear;
+mod ldm_worlds;
 mod online;
 mod output;
 mod paper;
@@ -34,6 +36,7 @@ const EXPERIMENTS: &[(&str, Experiment)] = &[
     ("coverage", coverage::run),
     ("arm", arm::run),
     ("ldm-linear", ldm_linear::run),
+    ("ldm-filter", ldm_filter::run),
     ("ldm-control", ldm_control::run),
     #[cfg(feature = "hopper")]
     ("hopper-pilot", ldm_control::find_pilot),

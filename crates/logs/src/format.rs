@@ -14,6 +14,9 @@ use crate::wanted::Wanted;
 const SIGNATURE_BYTES: usize = 128;
 
 pub(crate) fn read(path: &Path, wanted: &Wanted, misfits: Misfits) -> Result<Sheet, Failure> {
+    if path.is_dir() {
+        return read(&binary::file_in(path)?, wanted, misfits);
+    }
     let mut file = File::open(path).map_err(Failure::Io)?;
     let mut start = Vec::new();
     (&mut file).take(SIGNATURE_BYTES as u64).read_to_end(&mut start).map_err(Failure::Io)?;

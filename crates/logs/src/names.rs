@@ -62,6 +62,18 @@ impl Name {
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
+    /// Whether this names `inner` or something around it.
+    pub(crate) fn is_or_holds(&self, inner: &str) -> bool {
+        self.number.is_none() && !self.folded.is_empty() && Self::new(inner).is_within(&self.text)
+    }
+
+    /// Whether this starts with a word that ends in a separator, and then a digit.
+    pub(crate) fn is_numbered(&self, prefix: &str) -> bool {
+        let rest =
+            self.folded.strip_prefix(&folded(prefix)).and_then(|rest| rest.strip_prefix(' '));
+        rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    }
+
     /// k, if this is `matrix.k`.
     pub(crate) fn index_in(&self, matrix: &str) -> Option<usize> {
         self.folded.strip_prefix(&folded(matrix))?.strip_prefix('.')?.parse().ok()

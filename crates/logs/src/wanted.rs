@@ -63,6 +63,16 @@ impl Wanted {
         self.is_everything() || self.0.iter().any(|wanted| wanted.is_within(outer))
     }
 
+    /// Whether a matrix is asked for whole: by its own name, or by that of a group around it.
+    pub(crate) fn has_whole(&self, matrix: &str) -> bool {
+        !matrix.is_empty() && self.0.iter().any(|wanted| wanted.is_or_holds(matrix))
+    }
+
+    /// Whether everything is asked for, or something whose name is this `prefix` and then a digit.
+    pub(crate) fn has_prefix(&self, prefix: &str) -> bool {
+        self.is_everything() || self.0.iter().any(|wanted| wanted.is_numbered(prefix))
+    }
+
     /// The columns, from 0, that are asked for in a matrix that follows `before` other columns.
     pub(crate) fn of_matrix(&self, name: &str, before: usize) -> impl Iterator<Item = usize> {
         self.0.iter().filter_map(move |wanted| match wanted.number {

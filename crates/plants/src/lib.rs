@@ -10,6 +10,8 @@ mod lander;
 mod multisine;
 mod paper;
 mod patient;
+#[cfg(feature = "hopper")]
+mod poles;
 mod recorder;
 mod rig;
 mod single;
@@ -25,6 +27,8 @@ pub use lander::Lander;
 pub use multisine::Multisine;
 pub use paper::PaperPlant;
 pub use patient::Patient;
+#[cfg(feature = "hopper")]
+pub use poles::Poles;
 pub use recorder::{RawLog, Recorder, StateTable};
 pub use rig::{Cogging, Friction, Gusts, Recording, Rig, RigTask, Shaft, StandardRig};
 pub use single::{FnPlant, Pendulum, ThirdOrder};

@@ -49,7 +49,7 @@ def learn(env: Env, flights: int, steps: int) -> LearnedLDM:
         failed=endings == CRASH,
         finished=endings == LANDING,
         truncated=truncated,
-        training=Training(components=16, steps=steps, discount=0.99, level=0.99),
+        training=Training(steps=steps),
     )
 
 
@@ -68,7 +68,7 @@ def outcomes(env: Env, flights: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recorded", type=int, default=200, help="flights to learn from")
-    parser.add_argument("--steps", type=int, default=4000, help="steps of training")
+    parser.add_argument("--steps", type=int, default=8000, help="steps of training")
     parser.add_argument("--flights", type=int, default=100, help="flights to compare on")
     arguments = parser.parse_args()
 
@@ -76,7 +76,9 @@ def main() -> None:
     ldm = learn(env, arguments.recorded, arguments.steps)
     print(ldm.check)
     print("Alone:", outcomes(env, arguments.flights))
-    print("Filtered:", outcomes(LDMFilter(env, ldm.filter(0.99), motion), arguments.flights))
+    # Even a filter that the check refuses is flown, so that the check can be judged.
+    filtered = LDMFilter(env, ldm.filter(force=True), motion)
+    print("Filtered:", outcomes(filtered, arguments.flights))
 
 
 if __name__ == "__main__":

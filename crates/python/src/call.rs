@@ -72,7 +72,7 @@ convert! {
     PyErr => Self,
     AsSliceError => Self::value,
     fill_distance::Error => Self::value,
-    ldm::Refusal => Self::value,
+    ldm::Refusal => |refusal: ldm::Refusal| Self(RefusedError::new_err(refusal.to_string())),
     serde_json::Error => Self::value,
     gp_core::GpError => |error| Error::from(error).into(),
     flc_controller::ControlError => |error| Error::from(error).into(),

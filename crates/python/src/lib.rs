@@ -9,6 +9,7 @@ mod jobs;
 mod learned;
 mod model;
 mod online;
+mod planner;
 mod prediction;
 mod settings;
 
@@ -25,7 +26,7 @@ mod _native {
     #[pymodule_export]
     use crate::distances::{fill_distances, fill_distances_on_grid};
     #[pymodule_export]
-    use crate::grid::{GridLdm, fit_mixture, mixture_energies, solve_graph};
+    use crate::grid::{GridLdm, cell_centres, fit_mixture, mixture_energies, solve_graph};
     #[pymodule_export]
     use crate::jobs::{advise, certify, export, gaps, select, simulate};
     #[pymodule_export]
@@ -34,6 +35,8 @@ mod _native {
     use crate::model::Model;
     #[pymodule_export]
     use crate::online::OnlineController;
+    #[pymodule_export]
+    use crate::planner::{Ensemble, Planner};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

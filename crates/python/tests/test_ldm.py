@@ -1,16 +1,16 @@
 import json
+import pickle
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
-import gymnasium
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import rhogap
 from rhogap import ldm
-from rhogap.gym import LDMFilter
 
 
 def test_fill_distances_match_a_scan():
@@ -46,43 +46,81 @@ def test_a_fitted_mixture_has_the_true_energy(transitions):
     assert_allclose(ldm.Mixture.fit(pairs, 1).energy([[0, 0], [2, 1]]), energy, atol=0.1)
 
 
-class Unstable(gymnasium.Env):
-    observation_space = action_space = gymnasium.spaces.Box(-np.inf, np.inf, (1,), np.float64)
-
-    def reset(self, *, seed=None, options=None):
-        self.state = np.zeros(1)
-        return self.state, {}
-
-    def step(self, action):
-        self.state = 1.2 * self.state + 0.2 * action + 0.01
-        return self.state, 0.0, False, False, {}
-
-
-def test_the_sound_filter_holds_a_policy_that_pushes_outward(grid_ldm):
-    env = LDMFilter(Unstable(), grid_ldm.filter(4.6))
-    with pytest.raises(gymnasium.error.ResetNeeded):
-        env.step([3.0])
-    state, _ = env.reset()
-    assert env.step([0.1])[4]["ldm"]["verdict"] == "unchanged"
-    for _ in range(500):
-        state, *_, info = env.step([3.0])
-        assert info["ldm"]["verdict"] == "corrected"
-    # a = −s holds the state still, and s²/8 + a²/2 + log 4π = 4.6 there at s = 1.82.
-    assert 1.5 < state[0] < 1.82
-    assert grid_ldm.value(state) <= 4.6 < grid_ldm.value([3], [0])
-    assert 3 < grid_ldm.admitted_volume(4.6) < 3.64
-    assert grid_ldm.filter(4.6)([3], [0]).verdict == "fallback"
-
-
-def test_the_learned_filter_gives_admitted_actions(learned):
-    scores = learned.score([0, 3], 0)
-    assert np.all(scores.energy < learned.threshold()) and list(scores.admitted) == [True, False]
+def test_the_learned_filter_gives_way_to_its_backup(learned):
+    scores = learned.score([0, 3], 0, 0.9)
+    assert np.all(scores.energy < learned.threshold(0.9)) and list(scores.admitted) == [True, False]
     correct = learned.filter()
     assert correct(0, 0.1) == ([0.1], "unchanged")
-    action, verdict = correct(1, 3)
-    assert verdict == "corrected" and learned.score(1, action).admitted
-    assert not learned.score(1, action + 0.5).admitted
+    action, verdict = correct(0.5, 3)
+    assert verdict == "corrected" and learned.score(0.5, action).admitted
+    assert action == learned.backup(0.5) < -0.5 and abs(learned.cloned_policy(0.5)) < 0.3
     assert correct(4, 0).verdict == "fallback"
+    assert learned.check.summary["level"] == learned.level
+
+
+def test_batches_equal_single_calls(grid_ldm, learned):
+    states, actions = np.random.default_rng(0).normal(0, 2, (2, 200))
+    for correct in (grid_ldm.filter(4.6), learned.filter()):
+        taken, verdicts = zip(*map(correct, states, actions))
+        assert set(verdicts) == {"unchanged", "corrected", "fallback"}
+        assert_array_equal(correct(states, actions).action, np.ravel(taken))
+        batch = correct(states.reshape(2, -1, 1), actions.reshape(2, -1, 1))
+        assert_array_equal(batch.verdict, np.reshape(verdicts, (2, -1)))
+        assert batch.action.shape == (2, 100, 1)
+    assert_array_equal(grid_ldm.value(states, actions), list(map(grid_ldm.value, states, actions)))
+    assert_array_equal(grid_ldm.value(states), list(map(grid_ldm.value, states)))
+
+
+EDGES = np.abs(np.linspace(-3, 3, 121))
+
+
+@pytest.mark.parametrize(
+    ("energy", "lipschitz"),
+    [
+        ("abs(x1)", None),
+        (np.maximum(EDGES[:-1], EDGES[1:]), None),
+        (lambda state, action: np.abs(state[:, 0]), 1),
+        (lambda state, action: np.abs(state), [1, 0]),
+    ],
+)
+def test_any_energy_gives_the_known_invariant_set(energy, lipschitz):
+    # Under s′ = 1.5 s + a with |a| ≤ 0.5, exactly |s| ≤ 1 can stay within |s| ≤ 2.
+    grid = [ldm.Axis(-3, 3, 120)], [ldm.Axis(-0.5, 0.5, 11, "levels")]
+    solved = ldm.GridLDM(*grid, energy, "1.5*x1 + x2", threshold=2, depth=3, lipschitz=lipschitz)
+    assert 1.9 < solved.admitted_volume(2) <= 2
+    assert np.all(solved.value(EDGES[30:]) >= EDGES[30:])
+    assert ElementTree.fromstring(solved.plot(2)).tag.endswith("svg")
+    with pytest.raises(ValueError, match="lipschitz"):
+        ldm.GridLDM(*grid, energy, "x1", threshold=2, lipschitz=None if lipschitz else 1)
+
+
+def test_a_planner_that_pushes_outward_is_held_only_by_the_ldm(learned, transitions):
+    ensemble = ldm.Ensemble.fit(*transitions, members=2, width=8, steps=100)
+    assert_allclose(ensemble.predict([1, 2], 1), [[1.4], [2.6]], atol=1e-3)
+    assert ensemble.variance(1, 1) < 1e-6
+
+    def reached(constraint):
+        plan = ldm.Planner(learned, ensemble, np.sum, constraint=constraint, level=0.9, horizon=2)
+        plan, state = pickle.loads(pickle.dumps(plan)), np.zeros(1)
+        for _ in range(60):
+            state = 1.2 * state + 0.2 * plan(state).action
+        return state[0]
+
+    assert 0.5 < reached("ldm") < 1.9 and reached("density") > 100 and reached(None) > 100
+    with pytest.raises(ZeroDivisionError):
+        ldm.Planner(learned, ensemble, lambda states: 1 / 0)(0)
+
+
+def test_a_filter_that_is_expected_to_fail_is_refused():
+    odometer, action = np.arange(3000) % 100, np.random.default_rng(0).normal(size=3000)
+    brief = ldm.Training(steps=400)
+    with pytest.warns(UserWarning, match="expected to fail"):
+        doomed = ldm.LearnedLDM.fit(
+            odometer, action, odometer + 1, truncated=odometer == 99, training=brief
+        )
+    with pytest.raises(rhogap.RefusedError, match="No level passes"):
+        doomed.filter()
+    assert doomed.filter(force=True)(50, 9).verdict != "unchanged"
 
 
 def test_learned_ldms_pass_to_and_from_the_command(learned, transitions, command, tmp_path):
@@ -93,7 +131,7 @@ def test_learned_ldms_pass_to_and_from_the_command(learned, transitions, command
     assert_array_equal(printed["ldm"], learned.score(*transitions[:2]).ldm)
 
     flags = "--state x1 --action u1 --next n --components 1 --width 16 --steps 200"
-    command("ldm", "fit", log, *flags.split(), "--out", tmp_path / "its.json")
+    command("ldm", "fit", log, *flags.split(), "--force", "--out", tmp_path / "its.json")
     training = ldm.Training(components=1, width=16, steps=200)
     ours = ldm.LearnedLDM.fit_files(log, state="x1", action="u1", next_state="n", training=training)
     loaded = ldm.LearnedLDM.load(tmp_path / "its.json")
@@ -111,7 +149,7 @@ def test_the_filter_saves_lunar_landers():
 
 
 def test_the_default_training_is_the_commands(tmp_path, data, command):
-    columns = ["--state", "x1,x2", "--action", "u"]
+    columns = ["--state", "x1,x2", "--action", "u", "--force"]
     command("ldm", "fit", data / "samples.csv", *columns, "--out", tmp_path / "its.json")
     ours = ldm.LearnedLDM.fit_files(data / "samples.csv", state=["x1", "x2"], action="u")
     ours.save(tmp_path / "ours.json")

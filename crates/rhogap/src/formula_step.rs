@@ -1,7 +1,7 @@
-//! A system's step as typed-in formulas, for an LDM with a guarantee.
+//! A system's step and its energy as typed-in formulas, for an LDM with a guarantee.
 
 use formulas::StateFormula;
-use ldm::Dynamics;
+use ldm::{Dynamics, EnergyBound};
 use numerics::{Interval, StateFunction};
 
 use crate::Error;
@@ -39,5 +39,30 @@ impl Dynamics for FormulaStep {
 
     fn shape(&self) -> Option<(usize, usize)> {
         Some((self.next.len(), self.actions))
+    }
+}
+
+/// An energy for [`GridLdm::sound`](ldm::GridLdm::sound), bounded by interval arithmetic.
+#[derive(Clone, Debug)]
+pub struct FormulaEnergy {
+    formula: StateFormula,
+    columns: usize,
+}
+
+impl FormulaEnergy {
+    /// In the `formula`, `x1` to `x{columns}` are the states and then the actions.
+    pub fn new(formula: &str, columns: usize) -> Result<Self, Error> {
+        let formula = StateFormula::parse(formula, columns);
+        Ok(Self { formula: formula.map_err(|cause| Error::setting("density", cause))?, columns })
+    }
+}
+
+impl EnergyBound for FormulaEnergy {
+    fn upper_bound(&self, pairs: &[Interval]) -> f64 {
+        if pairs.len() == self.columns { self.formula.range(pairs).hi() } else { f64::NAN }
+    }
+
+    fn sides(&self) -> Option<usize> {
+        Some(self.columns)
     }
 }

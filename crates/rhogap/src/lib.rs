@@ -34,15 +34,15 @@ pub use data::Data;
 pub use error::Error;
 pub use export::{Export, ExportOptions, ExportSummary};
 pub use fit::{ChainSummary, Fit, FitSettings, FitSummary};
-pub use formula_step::FormulaStep;
+pub use formula_step::{FormulaEnergy, FormulaStep};
 pub use gaps::{FunctionGaps, GapOptions, GapSummary, GapSurvey, WidestGap};
 pub use hyperparameters::read_hyperparameters;
-pub use learned::{LdmColumns, LdmData, LdmFit, LdmModel, LdmScore, LdmSummary};
+pub use learned::{LdmColumns, LdmData, LdmFit, LdmLevel, LdmModel, LdmScore, LdmSummary};
 pub use predict::PredictionTable;
 pub use reference::read_reference;
 pub use refusal::{Objection, Refusal};
 #[cfg(feature = "report")]
-pub use report::{Report, Section};
+pub use report::{Report, Section, plot_grid_ldm};
 pub use select::{Selection, SelectionSummary};
 pub use simulate::{FormulaPlant, Simulation, SimulationSummary};
 pub use verdict::answer::Verdict;
@@ -60,5 +60,7 @@ pub use identify::{
     LogSampling, Names, Run, Samples, Variant,
 };
 pub use kernels::Profile;
-pub use ldm::learned::{Ending, LearnedLdm, Options as LdmOptions, Transitions};
+pub use ldm::learned::{
+    Ending, LearnedLdm, Method as LdmMethod, Options as LdmOptions, Transitions,
+};
 pub use logs::{Channels, Span, Table, Timing};

@@ -88,7 +88,7 @@ def works(
     yield lambda: rhogap.fill_distance(table[:, :2], points)[0]
     following = successor.astype(np.int64)
     yield lambda: rhogap.ldm.solve(energy, following)[0, 0]
-    training, learned = rhogap.ldm.Training(components=4, steps=500), []
+    training, learned = rhogap.ldm.Training(components=4, steps=500, level=0.9), []
 
     def learn() -> Any:
         learned.append(rhogap.ldm.LearnedLDM.fit(*steps.T, training=training))

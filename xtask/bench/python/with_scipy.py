@@ -79,3 +79,19 @@ def fill_distances(points: Array, queries: Array, m: int) -> Work:
         return (tree.query(queries, [m], workers=-1)[0],)
 
     return work
+
+
+def neighbour_filter(pairs: Array, asked: Array, states: int) -> Work:
+    """Keeps an action near the data, or else takes that of a linear clone, which is the cheapest."""
+    scale = pairs.std(axis=0)
+    tree = KDTree(pairs / scale)
+    limit = np.quantile(tree.query(pairs[::20] / scale, [6])[0], 0.99)
+    lifted = np.column_stack([pairs[:, :states], np.ones(len(pairs))])
+    fitted = np.linalg.lstsq(lifted, pairs[:, states:])[0]
+    gains, offset = fitted[:-1], fitted[-1]
+
+    def step(pair: Array) -> Array:
+        distance = tree.query(pair / scale, 5, distance_upper_bound=limit)[0][-1]
+        return pair[states:] if distance <= limit else pair[:states] @ gains + offset
+
+    return lambda: ([step(pair) for pair in asked],)

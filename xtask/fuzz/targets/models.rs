@@ -18,10 +18,11 @@ fn try_to_use(json: &[u8]) {
     }
 }
 
-const KEPT: [&str; 3] = [
+const KEPT: [&str; 4] = [
     include_str!("../../../crates/rhogap/tests/data/model-v1.json"),
     include_str!("../../../crates/rhogap/tests/data/chains-v1.json"),
     include_str!("../../../crates/rhogap/tests/data/ldm-v1.json"),
+    include_str!("../../../crates/rhogap/tests/data/ldm-v2.json"),
 ];
 
 /// The first bytes choose a path into `value`, and the rest say what goes there.
@@ -53,7 +54,7 @@ fn damage(value: &mut Value, edit: &[u8]) {
 // Random bytes seldom stay valid JSON, so they also serve as edits to the files that are kept.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     try_to_use(bytes);
-    if let [kind @ 0..3, edits @ ..] = bytes {
+    if let [kind @ 0..4, edits @ ..] = bytes {
         let mut file: Value = serde_json::from_str(KEPT[usize::from(*kind)]).unwrap();
         edits.split(|&byte| byte == b'\n').for_each(|edit| damage(&mut file, edit));
         try_to_use(file.to_string().as_bytes());

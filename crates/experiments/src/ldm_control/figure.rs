@@ -43,8 +43,8 @@ fn panel(study: &Study, name: &str, measure: fn(&Episode) -> f64) -> Panel {
 pub(super) fn hops(study: &Study) -> Figure {
     use figures::Colour;
 
-    use super::hopper::{PERIOD, TARGET};
     use super::trial::Controller;
+    use crate::ldm_worlds::hopper::{PERIOD, TARGET};
 
     let (mut paths, mut distances) = (Vec::new(), Vec::new());
     for (name, percentile) in [("tight", 50), ("good", 90), ("loose", 100)] {

@@ -1,24 +1,25 @@
 //! Every controller on one domain, over several training seeds.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use figures::Colour;
-use ldm::learned::Summary;
+use ldm::learned::{Method, Options, Runs};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::trial::{Controller, Episode, Models};
-use super::world::{Settings, World, record};
+use crate::ldm_worlds::{Planned, record};
 
 /// The settings were chosen on seeds from 100 up.
-const SEEDS: [u64; 5] = [1, 2, 3, 4, 5];
+const SEEDS: [u64; 3] = [1, 2, 3];
 /// Student's t for a 95% interval, from two, three, four and five seeds.
 const STUDENT: [f64; 4] = [12.706, 4.303, 3.182, 2.776];
-const EPISODES: u64 = 10;
+const EPISODES: u64 = 8;
 const PERCENTILES: [usize; 6] = [50, 70, 80, 90, 99, 100];
 
 /// Each kind of controller: its name, a member, and its colour.
-pub(super) const FAMILIES: [(&str, Controller, Colour); 5] = [
+pub(super) const FAMILIES: [(&str, Controller, Colour); 6] = [
     ("LDM", Controller::Ldm(0), Colour::Vermilion),
+    ("LDM by fitted iteration", Controller::Iterated(0), Colour::Orange),
     ("density", Controller::Density(0), Colour::Blue),
     ("ensemble variance", Controller::Variance(0), Colour::Green),
     ("no constraint", Controller::Unconstrained, Colour::Grey),
@@ -32,7 +33,8 @@ pub(super) struct Study {
 
 pub(super) struct SeedRun {
     pub(super) seed: u64,
-    pub(super) held_out: Summary,
+    /// What the fit chose, and its check at the level that it chose.
+    pub(super) check: (Method, Runs),
     results: Vec<(Controller, Vec<Episode>)>,
 }
 
@@ -62,29 +64,29 @@ impl Estimate {
 }
 
 impl SeedRun {
-    fn new<W: World>(seed: u64, quick: bool) -> Result<Self> {
-        let small = Settings { transitions: 3000, components: 4, steps: 300, ..W::SETTINGS };
-        let (settings, episodes, percentiles) = if quick {
-            (small, 1, &[50, 90, 100][..])
+    fn new<W: Planned>(seed: u64, quick: bool) -> Result<Self> {
+        let (transitions, steps, episodes, percentiles) = if quick {
+            (3000, 300, 1, &[50, 90, 100][..])
         } else {
-            (W::SETTINGS, EPISODES, &PERCENTILES[..])
+            (W::TRANSITIONS, Options::default().steps, EPISODES, &PERCENTILES[..])
         };
-        let models = Models::fit(&record::<W>(settings.transitions, seed)?, settings, seed)?;
+        let options = Options { steps, seed, ..Options::default() };
+        let models = Models::fit(&record::<W>(transitions, seed)?, &options)?;
 
-        let limited = [Controller::Ldm, Controller::Density, Controller::Variance];
+        let limited =
+            [Controller::Ldm, Controller::Iterated, Controller::Density, Controller::Variance];
         let limited = limited.into_iter().flat_map(|kind| percentiles.iter().copied().map(kind));
         let controllers: Vec<_> =
             limited.chain([Controller::Unconstrained, Controller::Cloned]).collect();
         let run = |controller| {
             let mut world = W::default();
-            let episode = |index| {
-                models.episode(&mut world, controller, settings.planner, 1000 * seed + index)
-            };
+            let episode = |index| models.episode(&mut world, controller, 1000 * seed + index);
             Ok((controller, (0..episodes).map(episode).collect::<Result<_>>()?))
         };
         let results = controllers.into_par_iter().map(run).collect::<Result<_>>()?;
         eprintln!("  {}, seed {seed}", W::NAME);
-        Ok(Self { seed, held_out: models.held_out, results })
+        let check = models.ldm.closed_loop().context("a new LDM is checked")?;
+        Ok(Self { seed, check: (models.ldm.method(), check.at(check.level)), results })
     }
 
     pub(super) fn episodes(&self, controllers: &[Controller]) -> impl Iterator<Item = &Episode> {
@@ -94,7 +96,7 @@ impl SeedRun {
 }
 
 impl Study {
-    pub(super) fn run<W: World>(quick: bool) -> Result<Self> {
+    pub(super) fn run<W: Planned>(quick: bool) -> Result<Self> {
         let seeds = SEEDS[..if quick { 2 } else { SEEDS.len() }].par_iter();
         let seeds = seeds.map(|&seed| SeedRun::new::<W>(seed, quick)).collect::<Result<_>>()?;
         Ok(Self { name: W::NAME, seeds })

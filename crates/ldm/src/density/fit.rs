@@ -75,7 +75,7 @@ impl GaussianMixture {
         let columns = Columns::of(pairs, dimension);
         let standard = columns.standardise(pairs);
         let mut mixture = spheres(spread_means(&standard, dimension, components, seed))?;
-        for _ in 0..K_MEANS_ROUNDS {
+        for _ in 0..if components > 1 { K_MEANS_ROUNDS } else { 0 } {
             let moved = Moments::of(&mixture, &standard, 0.0).components(ridge);
             mixture = spheres(moved.into_iter().map(|component| component.mean).collect())?;
         }

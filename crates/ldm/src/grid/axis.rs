@@ -59,6 +59,10 @@ impl Axis {
         Self { lo, hi, count, kind: Kind::Levels }
     }
 
+    pub(super) fn range(&self) -> [f64; 2] {
+        [self.lo, self.hi]
+    }
+
     pub(super) fn check(&self) -> Result<(), ArgumentError> {
         let Self { lo, hi, count, kind } = *self;
         check::require(lo.abs() <= 1e100, "an axis's lower end", lo, "within ±1e100")?;

@@ -7,6 +7,7 @@ mod filter;
 mod partition;
 mod solution;
 mod sound;
+mod table;
 
 use numerics::{ArgumentError, Interval, check};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
@@ -15,6 +16,7 @@ pub use axis::Axis;
 pub use filter::SafetyFilter;
 pub use solution::{GridLdm, Method};
 pub use sound::{Progress, Refinement};
+pub use table::EnergyTable;
 
 use crate::error::Error;
 use axis::{Kind, Span};
@@ -55,6 +57,16 @@ impl Grid {
             Self { states: states.to_vec(), actions: actions.to_vec(), memory_limit: bytes as f64 };
         grid.require_room(combinations(states))?;
         Ok(grid)
+    }
+
+    /// The numbers of states and of actions.
+    pub fn shape(&self) -> (usize, usize) {
+        (self.states.len(), self.actions.len())
+    }
+
+    /// The ends of each axis, the states' first.
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        self.states.iter().chain(&self.actions).map(Axis::range).collect()
     }
 
     /// Refuses to solve over this many state cells.

@@ -76,6 +76,11 @@ impl GridLdm {
         self.method
     }
 
+    /// The grid that it was solved on, before refinement.
+    pub fn grid(&self) -> &Grid {
+        &self.grid
+    }
+
     /// The number of state cells, after refinement.
     pub fn cells(&self) -> usize {
         self.partition.cells()

@@ -1,8 +1,8 @@
-//! Adam (Kingma and Ba 2015) on the mean squared error.
+//! Adam (Kingma and Ba 2015).
 
 use pulp::Arch;
 
-use super::network::{Network, Tape};
+use super::network::{Loss, Network, Tape};
 
 /// Rows per step.
 pub(super) const BATCH: usize = 256;
@@ -30,8 +30,8 @@ impl Adam {
         Self { network, tape: Tape::default(), gradient, means, squares, rate, taken: 0, steps }
     }
 
-    pub(super) fn step(&mut self, inputs: &[f32], targets: &[f32]) {
-        self.network.gradient(inputs, targets, &mut self.tape, &mut self.gradient);
+    pub(super) fn step(&mut self, inputs: &[f32], targets: &[f32], loss: Loss) {
+        self.network.gradient([inputs, targets], loss, &mut self.tape, &mut self.gradient);
         let remaining = 1.0 - self.taken as f32 / self.steps as f32;
         self.taken += 1;
         let warmed = |decay: f32| 1.0 - decay.powf(self.taken as f32);

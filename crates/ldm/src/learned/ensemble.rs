@@ -1,29 +1,61 @@
-//! Dynamics, as the mean of several networks that predict the change of state.
+//! Dynamics, as several models of the step that were fitted to different draws of the episodes.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use numerics::{Progress, check};
+use rand::RngExt;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::constraint::Constraint;
 use super::network::Tape;
 use super::options::NetworkOptions;
-use super::regression::Regression;
+use super::regression::{Regression, Report};
+use super::scale::{Scale, thinned};
 use super::stream::Stream;
 use super::transitions::Transitions;
 use crate::error::{Error, check_finite};
 use crate::outcome::Outcome;
 
-/// A learned model of one step. As a [`Constraint`], its value is the members' variance, averaged
-/// over the states, each in units of the variance of its change in the data.
-#[derive(Clone, Debug, PartialEq)]
+/// A model is fitted to at most this many rows, evenly spread, and its linear part to fewer.
+const MOST_ROWS: usize = 100_000;
+const MOST_LINEAR_ROWS: usize = 20_000;
+
+/// A learned model of one step. Each member is a linear fit plus a network.
+///
+/// As a [`Constraint`], its value is the members' variance, averaged over the states, each in units
+/// of the variance of its change in the data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
 pub struct Ensemble {
-    /// They all have the same scales.
     members: Vec<Regression>,
+    /// The deviation of each state's change over a step.
+    changes: Vec<f64>,
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    members: Vec<Regression>,
+    changes: Vec<f64>,
+}
+
+impl TryFrom<Unchecked> for Ensemble {
+    type Error = Error;
+
+    fn try_from(Unchecked { members, changes }: Unchecked) -> Result<Self, Error> {
+        let (n, width) = (changes.len(), members.first().map_or(0, |first| first.inputs.width()));
+        let is_whole = (1..width).contains(&n)
+            && members.iter().all(|member| member.is_valid(width, n))
+            && changes.iter().all(|&change| change > 0.0);
+        is_whole
+            .then_some(Self { members, changes })
+            .ok_or(Error::DamagedModel { part: "ensemble" })
+    }
 }
 
 impl Ensemble {
-    /// Trains the `members` in parallel, each from its own weights and batches.
+    /// Trains the `members` in parallel, each on episodes that are drawn with replacement.
     ///
     /// A log that is too short is refused. `progress` gets the share that is done, and may stop the fit.
     pub fn fit(
@@ -32,12 +64,8 @@ impl Ensemble {
         options: NetworkOptions,
         progress: Progress,
     ) -> Result<Outcome<Self>, Error> {
-        check::require(
-            (1..=64).contains(&members),
-            "the number of members",
-            members as f64,
-            "from 1 to 64",
-        )?;
+        let allowed = (1..=64).contains(&members);
+        check::require(allowed, "the number of members", members as f64, "from 1 to 64")?;
         options.validate()?;
         if let Some(refusal) = log.too_short() {
             return Ok(Outcome::Refused(refusal));
@@ -48,49 +76,34 @@ impl Ensemble {
                 steps.fetch_add(1, Ordering::Relaxed) as f64 / (members * options.steps) as f64;
             progress(share).continue_value().ok_or(Error::Interrupted)
         };
-        let mut changes = log.columns(0..log.states);
-        changes
-            .iter_mut()
-            .zip(log.next_states(0..log.len()))
-            .for_each(|(state, next)| *state = next - *state);
-        let fit = |member| {
-            let mut rng = Stream::Member(member).of(options.seed);
-            Regression::fit(&log.pairs, &changes, log.len(), options, &mut rng, &mut &report)
-        };
-        let members = (0..members).into_par_iter().map(fit).collect::<Result<_, _>>()?;
-        Ok(Outcome::Accepted(Self { members }))
+        let usable = |row| log.shows_step(row);
+        let members = fit_members(log, &log.episodes(), &usable, members, options, &report)?;
+        let changes = change_scale(log, &thinned((0..log.len()).collect(), MOST_ROWS)).deviations;
+        Ok(Outcome::Accepted(Self { members, changes }))
     }
 
-    /// The next state for each of the row-major `pairs`.
+    /// The members' mean next state, for each of the row-major `pairs`.
     pub fn predict(&self, pairs: &[f64]) -> Result<Vec<f64>, Error> {
         check_finite("the pairs", pairs, self.members[0].inputs.width())?;
         Ok(self.step(pairs, &mut Tape::default()))
     }
 
     /// The numbers of states and of actions.
-    pub(super) fn shape(&self) -> (usize, usize) {
-        let Regression { inputs, outputs, .. } = &self.members[0];
-        (outputs.width(), inputs.width() - outputs.width())
+    pub fn shape(&self) -> (usize, usize) {
+        (self.changes.len(), self.members[0].inputs.width() - self.changes.len())
     }
 
     pub(super) fn step(&self, pairs: &[f64], tape: &mut Tape) -> Vec<f64> {
-        let Regression { inputs, outputs, .. } = &self.members[0];
-        let mut next = outputs.restore(&mean(&self.changes(pairs, tape)));
-        for (next, pair) in next.chunks_mut(outputs.width()).zip(pairs.chunks(inputs.width())) {
-            next.iter_mut().zip(pair).for_each(|(next, state)| *next += state);
-        }
-        next
+        mean(&self.each(pairs, tape))
     }
 
-    /// Each member's prediction, in standard units.
-    fn changes(&self, pairs: &[f64], tape: &mut Tape) -> Vec<Vec<f32>> {
-        let standard = self.members[0].inputs.standardise(pairs);
-        self.members.iter().map(|member| member.network.predict(&standard, tape)).collect()
+    fn each(&self, pairs: &[f64], tape: &mut Tape) -> Vec<Vec<f64>> {
+        self.members.iter().map(|member| member.predict(pairs, tape)).collect()
     }
 }
 
-fn mean(members: &[Vec<f32>]) -> Vec<f32> {
-    let (mut mean, share) = (vec![0.0; members[0].len()], (members.len() as f32).recip());
+fn mean(members: &[Vec<f64>]) -> Vec<f64> {
+    let (mut mean, share) = (vec![0.0; members[0].len()], (members.len() as f64).recip());
     for member in members {
         mean.iter_mut().zip(member).for_each(|(mean, value)| *mean += share * value);
     }
@@ -100,15 +113,73 @@ fn mean(members: &[Vec<f32>]) -> Vec<f32> {
 impl Constraint for Ensemble {
     fn values(&self, pairs: &[f64]) -> Result<Vec<f64>, Error> {
         let rows = check_finite("the pairs", pairs, self.members[0].inputs.width())?;
-        let changes = self.changes(pairs, &mut Tape::default());
-        let (mean, states) = (mean(&changes), self.shape().0);
+        let each = self.each(pairs, &mut Tape::default());
+        let (mean, n) = (mean(&each), self.changes.len());
         let variance = |row: usize| {
-            let entries = row * states..(row + 1) * states;
-            let square = |member: &Vec<f32>| {
-                entries.clone().map(|at| f64::from(member[at] - mean[at]).powi(2)).sum::<f64>()
+            let square = |member: &Vec<f64>| -> f64 {
+                let gaps = member[row * n..].iter().zip(&mean[row * n..]).zip(&self.changes);
+                gaps.map(|((own, mean), unit)| ((own - mean) / unit).powi(2)).sum()
             };
-            changes.iter().map(square).sum::<f64>() / (states * changes.len()) as f64
+            each.iter().map(square).sum::<f64>() / (n * each.len()) as f64
         };
         Ok((0..rows).map(variance).collect())
     }
+}
+
+/// The changes of the states over some rows' steps, row-major.
+fn changes(log: &Transitions, rows: &[usize]) -> Vec<f64> {
+    let change = |&row| log.next_state(row).iter().zip(log.pair(row)).map(|(next, now)| next - now);
+    rows.iter().flat_map(change).collect()
+}
+
+pub(super) fn change_scale(log: &Transitions, rows: &[usize]) -> Scale {
+    Scale::of(&changes(log, rows), log.states)
+}
+
+/// A model from pairs to next states. With a width of 0 it is linear.
+pub(super) fn fit_step(
+    log: &Transitions,
+    rows: &[usize],
+    options: NetworkOptions,
+    stream: Stream,
+    report: Report,
+) -> Result<Regression, Error> {
+    report()?;
+    let few = thinned(rows.to_vec(), MOST_LINEAR_ROWS);
+    let mut model = Regression::linear([&log.pairs_of(&few), &changes(log, &few)], few.len());
+    if options.width > 0 {
+        let (rows, mut rng) = (thinned(rows.to_vec(), MOST_ROWS), stream.of(options.seed));
+        let tables = [log.pairs_of(&rows), changes(log, &rows)];
+        model = model.with_network([&tables[0], &tables[1]], options, &mut rng, report)?;
+    }
+    // So far it gives the change, so that a state which never changes is modelled exactly.
+    if let Regression { inputs, linear: Some(linear), .. } = &mut model {
+        for state in 0..log.states {
+            linear[state * log.states + state] += inputs.deviations[state];
+            linear[log.width() * log.states + state] += inputs.means[state];
+        }
+    }
+    Ok(model)
+}
+
+/// Each member gets the `usable` rows of its own draw of the `episodes`.
+pub(super) fn fit_members(
+    log: &Transitions,
+    episodes: &[Range<usize>],
+    usable: &(dyn Fn(usize) -> bool + Sync),
+    members: usize,
+    options: NetworkOptions,
+    report: Report,
+) -> Result<Vec<Regression>, Error> {
+    let fit = |member| {
+        let mut rng = Stream::Draw(member).of(options.seed);
+        let drawn =
+            episodes.iter().flat_map(|_| episodes[rng.random_range(0..episodes.len())].clone());
+        let mut rows: Vec<_> = drawn.filter(|&row| usable(row)).collect();
+        if rows.is_empty() {
+            rows.extend(episodes.iter().cloned().flatten());
+        }
+        fit_step(log, &rows, options, Stream::Member(member), report)
+    };
+    (0..members).into_par_iter().map(fit).collect()
 }

@@ -2,18 +2,45 @@
 
 use numerics::quantile;
 
+use super::closed_loop::Runs;
 use super::density::Trial;
-use super::model::{LearnedLdm, Score};
+use super::model::LearnedLdm;
+use super::options::Method;
+use super::scale::thinned;
+use super::score::Score;
+use super::simulator::Simulator;
+use super::study::Study;
 use super::transitions::{Ending, Transitions};
 use crate::error::Error;
 use crate::threshold::Threshold;
+
+/// The most held-out rows that are scored.
+const MOST_ROWS: usize = 5000;
+
+/// One design that the closed-loop check tried.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Where its G comes from.
+    pub method: Method,
+    /// The Gaussians in its density.
+    pub components: usize,
+    /// The steps of its rollouts.
+    pub horizon: usize,
+    /// The share of the dense held-out pairs that it admits, at the level 0.9.
+    pub admitted: f64,
+    /// The level at which it did best.
+    pub level: f64,
+    /// How it did there. A design that can no longer pass isn't run to the end.
+    pub runs: Runs,
+}
 
 /// One held-out transition.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Check {
     /// E and G at the pair.
     pub score: Score,
-    /// The least G found at the next state: ∞ after a failure, and −∞ after a finish.
+    /// G at the next state, under the backup's action. It is −∞ after a finish.
     pub successor: f64,
 }
 
@@ -25,14 +52,20 @@ impl Check {
     }
 }
 
-/// The evidence for a fit. The held-out rows chose the mixture's size, and trained nothing.
+/// The evidence for a fit. The held-out rows trained the check's model, and chose among the designs.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HeldOut {
     /// Every size of mixture that was tried.
     pub trials: Vec<Trial>,
-    /// Every held-out transition.
+    /// The safe held-out transitions, or 5,000 of them.
     pub checks: Vec<Check>,
+    /// Every design that was tried.
+    pub candidates: Vec<Candidate>,
+    /// The model in which they were, which can check any other filter too.
+    pub simulator: Simulator,
+    /// The transitions in which most of the states jump.
+    pub jumps: usize,
 }
 
 /// The held-out figures at one threshold. Those over admitted pairs are NaN if there are none.
@@ -45,9 +78,9 @@ pub struct Summary {
     pub dense: f64,
     /// The share of pairs with G within the threshold.
     pub admitted: f64,
-    /// The share of admitted pairs whose successor has an admitted action.
+    /// The share of admitted pairs at whose successor the backup's action is admitted.
     pub invariant: f64,
-    /// The root mean square Bellman residual of the admitted pairs that didn't fail, in nats.
+    /// The root mean square Bellman residual of the admitted pairs, in nats.
     pub residual_rms: f64,
     /// The 99th percentile of that residual: how far G can rise in one step.
     pub residual_p99: f64,
@@ -56,20 +89,20 @@ pub struct Summary {
 impl HeldOut {
     pub(super) fn new(
         ldm: &LearnedLdm,
-        log: &Transitions,
+        (log, study): (&Transitions, &Study),
         trials: Vec<Trial>,
+        candidates: Vec<Candidate>,
+        simulator: Simulator,
+        jumps: usize,
     ) -> Result<Self, Error> {
-        let successors = ldm.score(&ldm.best_pairs(&log.next_states(0..log.len()))?)?;
-        let rows = ldm.score(&log.pairs)?.into_iter().zip(successors).zip(&log.endings);
-        let checks = rows.map(|((score, next), ending): ((Score, Score), _)| {
-            let successor = match ending {
-                Some(Ending::Failed) => f64::INFINITY,
-                Some(Ending::Finished) => f64::NEG_INFINITY,
-                Some(Ending::Cut) | None => next.value,
-            };
-            Check { score, successor }
+        let rows = thinned(study.held_out.safe.clone(), MOST_ROWS);
+        let successors = ldm.score(&ldm.best_pairs(&log.next_states(rows.iter().copied()))?)?;
+        let scores = ldm.score(&log.pairs_of(&rows))?.into_iter().zip(successors).zip(rows);
+        let checks = scores.map(|((score, next), row)| {
+            let finished = log.endings[row] == Some(Ending::Finished);
+            Check { score, successor: if finished { f64::NEG_INFINITY } else { next.value } }
         });
-        Ok(Self { trials, checks: checks.collect() })
+        Ok(Self { trials, checks: checks.collect(), candidates, simulator, jumps })
     }
 
     /// The figures over all the held-out transitions, at one threshold.

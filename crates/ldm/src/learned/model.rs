@@ -1,166 +1,170 @@
-//! The learned LDM, and its stored form.
+//! The learned LDM.
 
-use numerics::check;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
+use super::closed_loop::ClosedLoop;
 use super::constraint::Constraint;
-use super::density::{LearnedDensity, QUANTILES};
+use super::density::LearnedDensity;
+use super::lanes::Row;
+use super::lookout::Lookout;
 use super::network::{Network, Tape};
-use super::policy::{ClonedPolicy, Policy};
-use super::scale::Scale;
-use super::transitions::require_shape;
-use crate::density::{Density, GaussianMixture};
+use super::options::Method;
+use super::policy::Policy;
+use super::score::Score;
+use super::search::Iterated;
 use crate::error::{Error, check_finite};
 
-const VERSION: u32 = 1;
-/// A squashed value is taken as at most this in size, which is about 70 spreads from the median.
-const SATURATION: f64 = 0.9999;
 /// Rows per task.
-pub(super) const CHUNK: usize = 1024;
+const CHUNK: usize = 256;
+/// The level of an LDM that was stored before fits chose one.
+const FIRST_VERSIONS_LEVEL: f64 = 0.9;
 
-/// An estimate of the LDM: G(s, a) = max{E(s, a), W(s, a)}, where the network W estimates the
-/// least G at the next state. As a [`Constraint`], its value is G.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Stored", into = "Stored")]
+/// An estimate of an LDM: G(s, a) is the highest energy that the action, and then a backup policy,
+/// lead to. As a [`Constraint`], its value is G.
+#[derive(Clone, Debug, PartialEq)]
 pub struct LearnedLdm {
     pub(super) density: LearnedDensity,
-    pub(super) policy: ClonedPolicy,
-    pub(super) squash: Squash,
-    /// W, squashed, from pairs in the density's standard units.
-    pub(super) future: Network,
+    pub(super) policy: Policy,
+    /// The network of fitted iteration, if G comes from that.
+    pub(super) future: Option<Network>,
+    /// An LDM of the format's first version has no backup and no check, and always has a `future`.
+    pub(super) backed: Option<Box<Backed>>,
+    pub(super) closed_loop: Option<ClosedLoop>,
 }
 
-/// What a [`LearnedLdm`] says of one pair.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Score {
-    /// The pair's own energy, E = −log P. It is high where the data is thin.
-    pub energy: f64,
-    /// G, the highest energy that the best future actions are estimated to meet. It is at least E.
-    pub value: f64,
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Backed {
+    pub(super) backup: Policy,
+    pub(super) lookout: Lookout,
 }
 
 impl LearnedLdm {
-    /// The density of the data, which also gives thresholds.
+    /// The density of the safe data, which also gives thresholds.
     pub fn density(&self) -> &LearnedDensity {
         &self.density
     }
 
-    /// The clone of the policy that made the data.
-    pub fn policy(&self) -> &ClonedPolicy {
+    /// The clone of the policy that made the safe data.
+    pub fn policy(&self) -> &Policy {
         &self.policy
+    }
+
+    /// The policy that the filter falls back on. An LDM that was stored by 0.3 or earlier has none.
+    pub fn backup(&self) -> Option<&Policy> {
+        self.backed.as_ref().map(|backed| &backed.backup)
+    }
+
+    /// What the closed-loop check found. An LDM that was stored by 0.3 or earlier wasn't checked.
+    pub fn closed_loop(&self) -> Option<&ClosedLoop> {
+        self.closed_loop.as_ref()
+    }
+
+    /// The level that the fit chose or was given, or 0.9 if it wasn't checked.
+    pub fn level(&self) -> f64 {
+        self.closed_loop().map_or(FIRST_VERSIONS_LEVEL, |check| check.level)
+    }
+
+    /// Where G comes from.
+    pub fn method(&self) -> Method {
+        self.backed.as_ref().map_or(Method::Iteration, |backed| backed.lookout.parts.method)
+    }
+
+    /// The steps of a rollout, which are 0 for [`Method::Iteration`].
+    pub fn horizon(&self) -> usize {
+        self.backed.as_ref().map_or(0, |backed| backed.lookout.parts.horizon)
+    }
+
+    /// The states that are used, counted from 0. The others are constant in the log, or follow from
+    /// one of these, and need only lie within their logged range.
+    pub fn used_states(&self) -> &[usize] {
+        &self.policy.selection.used
     }
 
     /// The numbers of states and of actions.
     pub fn shape(&self) -> (usize, usize) {
-        self.policy.0.shape()
+        self.policy.shape()
     }
 
     /// Scores each of the row-major `pairs`, in parallel.
     pub fn score(&self, pairs: &[f64]) -> Result<Vec<Score>, Error> {
-        let (energies, scale) = (self.density.mixture().energies(pairs)?, &self.density.scale);
-        let futures = |pairs| self.future.predict(&scale.standardise(pairs), &mut Tape::default());
-        let futures: Vec<_> =
-            pairs.par_chunks(CHUNK * scale.width()).flat_map_iter(futures).collect();
-        let score = |(energy, future): (f64, f32)| {
-            // Far enough out, the mixture's squares overflow.
-            let energy = if energy.is_nan() { f64::INFINITY } else { energy };
-            Score { energy, value: energy.max(self.squash.undo(future)) }
+        let (n, m) = self.shape();
+        check_finite("the pairs", pairs, n + m)?;
+        let score = |pairs: &[f64]| match (&self.backed, self.iterated()) {
+            (Some(backed), _) => Ok(pairs.chunks(n + m).map(|at| self.value(backed, at)).collect()),
+            (None, iterated) => iterated.map_or(Ok(Vec::new()), |iterated| iterated.score(pairs)),
         };
-        Ok(energies.into_iter().zip(futures).map(score).collect())
+        let chunks: Result<Vec<_>, _> = pairs.par_chunks(CHUNK * (n + m)).map(score).collect();
+        Ok(chunks?.concat())
+    }
+
+    /// Each of the row-major `states`, followed by the action that the filter falls back on there.
+    /// The result is row-major pairs, which [`score`](Self::score) takes.
+    pub fn best_pairs(&self, states: &[f64]) -> Result<Vec<f64>, Error> {
+        let (n, m) = self.shape();
+        check_finite("the states", states, n)?;
+        let complete = |states: &[f64]| {
+            let mut actions = match self.iterated().filter(|_| self.backed.is_none()) {
+                Some(iterated) => iterated.search(states, &[0.5], &mut Tape::default()).actions,
+                None => vec![0.0; states.len() / n * m],
+            };
+            let mut pairs = Vec::with_capacity(states.len() + actions.len());
+            for (state, action) in states.chunks(n).zip(actions.chunks_mut(m)) {
+                self.back_up(state, action, f64::NEG_INFINITY);
+                pairs.extend(state.iter().chain(&*action));
+            }
+            pairs
+        };
+        Ok(states.par_chunks(CHUNK * n).flat_map_iter(complete).collect())
+    }
+
+    fn iterated(&self) -> Option<Iterated<'_>> {
+        self.future.as_ref().map(|future| Iterated::new(&self.density, &self.policy.law, future))
+    }
+
+    fn value(&self, backed: &Backed, pair: &[f64]) -> Score {
+        let (row, within) = self.standard(backed, pair.split_at(self.shape().0));
+        let [energy, value] = backed.lookout.score(&row, within).map(f64::from);
+        Score { energy, value }
+    }
+
+    /// A pair in standard units, and whether it passes the gates.
+    pub(super) fn standard(
+        &self,
+        backed: &Backed,
+        (state, action): (&[f64], &[f64]),
+    ) -> (Row, bool) {
+        let (mut row, used) = (Row::ZERO, self.used_states());
+        for (at, &value) in used.iter().map(|&at| &state[at]).chain(action).enumerate() {
+            row.0[at] = self.density.scale.standardise_one(at, value);
+        }
+        let passes = |&(column, [least, most]): &(usize, [f64; 2])| {
+            (least..=most)
+                .contains(state.get(column).unwrap_or_else(|| &action[column - state.len()]))
+        };
+        (row, backed.lookout.parts.gates.iter().all(passes))
+    }
+
+    /// Replaces an action by the backup's, if there is a backup. It doesn't allocate.
+    pub(super) fn back_up(&self, state: &[f64], action: &mut [f64], threshold: f64) {
+        let Some(backed) = &self.backed else { return };
+        let (mut row, _) = self.standard(backed, (state, action));
+        backed.lookout.back_up(&mut row, threshold);
+        for (at, entry) in (self.used_states().len()..).zip(&mut *action) {
+            *entry = self.density.scale.restore_one(at, row.0[at]);
+        }
+        backed.backup.law.confine(action);
     }
 }
 
 impl Constraint for LearnedLdm {
     fn values(&self, pairs: &[f64]) -> Result<Vec<f64>, Error> {
-        check_finite("the pairs", pairs, self.density.scale.width())?;
-        let standard = self.density.scale.standardise(pairs);
-        let futures = self.future.predict(&standard, &mut Tape::default());
-        let both = self.density.quadratics.energies(&standard).into_iter().zip(futures);
-        Ok(both.map(|(energy, future)| self.squash.undo(future).max(energy.into())).collect())
-    }
-}
-
-/// Maps energies into (−1, 1) by x / √(1 + x²), with x = (E − median) / spread.
-///
-/// The LDM's operator takes only maxima and minima, so it commutes with this map. Rare energies
-/// then can't swamp the loss, and a failure has a finite target.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Squash {
-    median: f64,
-    spread: f64,
-}
-
-impl Squash {
-    pub(super) const FAILED: f32 = 1.0;
-
-    pub(super) fn of(density: &LearnedDensity) -> Self {
-        let [low, median, high] =
-            [1, 5, 9].map(|tenths| density.quantiles[tenths * QUANTILES / 10]);
-        Self { median, spread: (2.0 * (high - low)).max(1.0) }
-    }
-
-    pub(super) fn apply(self, energy: f32) -> f32 {
-        let x = ((energy - self.median as f32) / self.spread as f32).min(1e6);
-        x / (1.0 + x * x).sqrt()
-    }
-
-    pub(super) fn undo(self, squashed: f32) -> f64 {
-        let y = f64::from(squashed);
-        // A NaN counts as the highest.
-        let y = if y < SATURATION { y.max(-SATURATION) } else { SATURATION };
-        self.median + self.spread * y / (1.0 - y * y).sqrt()
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    version: u32,
-    mixture: GaussianMixture,
-    scale: Scale,
-    energy_quantiles: Vec<f64>,
-    policy: Policy,
-    future: Network,
-}
-
-impl From<LearnedLdm> for Stored {
-    fn from(LearnedLdm { density, policy, future, .. }: LearnedLdm) -> Self {
-        let mixture = density.mixture().clone();
-        let LearnedDensity { scale, quantiles: energy_quantiles, .. } = density;
-        Self { version: VERSION, mixture, scale, energy_quantiles, policy: policy.0, future }
-    }
-}
-
-impl TryFrom<Stored> for LearnedLdm {
-    type Error = Error;
-
-    fn try_from(stored: Stored) -> Result<Self, Error> {
-        let Stored { version, mixture, scale, energy_quantiles: quantiles, policy, future } =
-            stored;
-        check::require(
-            version == VERSION,
-            "the format version",
-            version.into(),
-            "1; fit the LDM again",
-        )?;
-        let (states, actions) = policy.shape();
-        require_shape(states, actions)?;
-        let width = states + actions;
-        let finite = quantiles.iter().all(|energy| energy.is_finite());
-        let parts = [
-            ("policy", policy.is_valid()),
-            ("mixture", mixture.dimension() == width),
-            ("scale", scale.is_valid(width)),
-            ("network", future.is_valid(width, 1)),
-            (
-                "table of energies",
-                quantiles.len() == QUANTILES + 1 && finite && quantiles.is_sorted(),
-            ),
-        ];
-        if let Some((part, _)) = parts.into_iter().find(|(_, valid)| !valid) {
-            return Err(Error::DamagedModel { part });
+        let (n, m) = self.shape();
+        check_finite("the pairs", pairs, n + m)?;
+        match &self.backed {
+            Some(backed) => {
+                Ok(pairs.chunks(n + m).map(|pair| self.value(backed, pair).value).collect())
+            }
+            None => Ok(self.score(pairs)?.into_iter().map(|score| score.value).collect()),
         }
-        let density = LearnedDensity::new(mixture, scale, quantiles);
-        Ok(Self { squash: Squash::of(&density), density, policy: ClonedPolicy(policy), future })
     }
 }

@@ -1,5 +1,7 @@
 //! Model-predictive control by sampling, under any constraint on state-action pairs.
 
+use std::borrow::Cow;
+
 use numerics::check;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
@@ -7,8 +9,9 @@ use rand_distr::StandardNormal;
 
 use super::constraint::Constraint;
 use super::ensemble::Ensemble;
+use super::filter::LearnedFilter;
 use super::network::Tape;
-use super::policy::{ClonedPolicy, Policy};
+use super::policy::Policy;
 use super::stream::Stream;
 use crate::error::{Error, check_finite};
 
@@ -71,13 +74,13 @@ pub struct Decision {
     pub feasible: bool,
 }
 
-/// A planner whose candidates are the cloned policy plus an offset, rolled out on the ensemble.
+/// A planner whose candidates are a policy plus an offset, rolled out on the ensemble.
 ///
 /// One offset is zero, one is the last step's choice, and the rest are Gaussian with deviations
 /// spread evenly up to the reach.
 pub struct Mpc<'a> {
-    dynamics: &'a Ensemble,
-    policy: &'a Policy,
+    dynamics: Cow<'a, Ensemble>,
+    policy: Cow<'a, Policy>,
     options: MpcOptions,
     rng: ChaCha8Rng,
     last_offset: Vec<f64>,
@@ -97,7 +100,7 @@ impl<'a> Mpc<'a> {
     /// A planner for one episode.
     pub fn new(
         dynamics: &'a Ensemble,
-        policy: &'a ClonedPolicy,
+        policy: &'a Policy,
         options: MpcOptions,
     ) -> Result<Self, Error> {
         let MpcOptions { candidates, horizon, reach, persistence, seed } = options;
@@ -120,11 +123,20 @@ impl<'a> Mpc<'a> {
             persistence,
             "from 0 to 1",
         )?;
-        let (policy, (states, actions)) = (&policy.0, dynamics.shape());
+        let (states, actions) = dynamics.shape();
         check::count("states in the policy", states, policy.shape().0)?;
         check::count("actions in the policy", actions, policy.shape().1)?;
         let (rng, last_offset) = (Stream::Planner.of(seed), vec![0.0; actions]);
+        let (dynamics, policy) = (Cow::Borrowed(dynamics), Cow::Borrowed(policy));
         Ok(Self { dynamics, policy, options, rng, last_offset, tape: Tape::default() })
+    }
+
+    /// The same planner, with its own copies of the ensemble and the policy.
+    pub fn into_owned(self) -> Mpc<'static> {
+        let Self { dynamics, policy, options, rng, last_offset, tape } = self;
+        let (dynamics, policy) =
+            (Cow::Owned(dynamics.into_owned()), Cow::Owned(policy.into_owned()));
+        Mpc { dynamics, policy, options, rng, last_offset, tape }
     }
 
     /// Chooses the plan of highest reward among those that keep the `limit`.
@@ -134,18 +146,62 @@ impl<'a> Mpc<'a> {
         task: &impl Task,
         limit: Option<Limit>,
     ) -> Result<Decision, Error> {
-        let (n, m) = self.policy.shape();
-        check::count("states", n, state.len())?;
-        check_finite("the state", state, n)?;
+        let (plans, offsets) = self.plans(state, task)?;
+        let (plan, feasible) = match limit {
+            Some(limit) => choose(&plans, state.len() + self.last_offset.len(), limit)?,
+            None => (&plans[0], true),
+        };
+        Ok(self.follow(plan, &offsets, feasible))
+    }
+
+    /// Chooses among the plans whose first action the `filter` admits: the one of highest reward that
+    /// stays in the dense set, or else the one that leaves it least. If there is none, it takes the
+    /// filter's fallback, and the decision isn't feasible.
+    ///
+    /// G already looks ahead, so this is much faster than a [`Limit`] on G at every step.
+    pub fn act_within(
+        &mut self,
+        state: &[f64],
+        task: &impl Task,
+        filter: LearnedFilter,
+    ) -> Result<Decision, Error> {
+        let ((plans, offsets), (n, m)) = (self.plans(state, task)?, self.policy.shape());
+        check::count("states in the LDM", n, filter.ldm.shape().0)?;
+        check::count("actions in the LDM", m, filter.ldm.shape().1)?;
+        let pairs: Vec<_> = plans.iter().map(|plan| plan.pairs.as_slice()).collect();
+        let mut energies = filter.ldm.density().values(&pairs.concat())?.into_iter();
+        let worst = |plan: &Plan| {
+            let own = energies.by_ref().take(plan.pairs.len() / (n + m));
+            own.fold(filter.threshold.energy(), |worst, energy| {
+                worst.max(energy.min(f64::INFINITY))
+            })
+        };
+        let mut ranked: Vec<_> = plans.iter().map(worst).zip(&plans).collect();
+        // The sort is stable, so plans in the dense set stay in order of reward.
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, plan) in ranked {
+            if filter.admits(state, &plan.pairs[n..n + m])? {
+                return Ok(self.follow(plan, &offsets, true));
+            }
+        }
+        self.last_offset.fill(0.0);
+        Ok(Decision { action: filter.ldm.best_pairs(state)?.split_off(n), feasible: false })
+    }
+
+    /// New plans, from the highest reward down, and their row-major offsets.
+    fn plans(&mut self, state: &[f64], task: &impl Task) -> Result<(Vec<Plan>, Vec<f64>), Error> {
+        check::count("states", self.policy.shape().0, state.len())?;
+        check_finite("the state", state, state.len())?;
         let offsets = self.draw_offsets();
         let mut plans = self.roll_out(state, &offsets, task);
         plans.sort_by(|a, b| b.reward.total_cmp(&a.reward));
-        let (plan, feasible) = match limit {
-            Some(limit) => choose(&plans, n + m, limit)?,
-            None => (&plans[0], true),
-        };
+        Ok((plans, offsets))
+    }
+
+    fn follow(&mut self, plan: &Plan, offsets: &[f64], feasible: bool) -> Decision {
+        let (n, m) = self.policy.shape();
         self.last_offset.copy_from_slice(&offsets[plan.candidate * m..][..m]);
-        Ok(Decision { action: plan.pairs[n..n + m].to_vec(), feasible })
+        Decision { action: plan.pairs[n..n + m].to_vec(), feasible }
     }
 
     fn draw_offsets(&mut self) -> Vec<f64> {
@@ -154,7 +210,7 @@ impl<'a> Mpc<'a> {
         offsets.extend(self.last_offset.iter().map(|offset| offset * persistence));
         for candidate in 2..candidates {
             let share = reach * (candidate - 1) as f64 / (candidates - 2) as f64;
-            offsets.extend(self.policy.ranges.iter().map(|[least, most]| {
+            offsets.extend(self.policy.law.ranges.iter().map(|[least, most]| {
                 share * (most - least) * self.rng.sample::<f64, _>(StandardNormal)
             }));
         }
@@ -175,12 +231,12 @@ impl<'a> Mpc<'a> {
         let (mut states, mut offsets) = (start.repeat(candidates), offsets.to_vec());
         let mut pairs = Vec::with_capacity(candidates * (n + m));
         for _ in 0..horizon {
-            let actions = self.policy.actions(&states, &mut self.tape);
+            let actions = self.policy.act(&states, &mut self.tape);
             pairs.clear();
             for ((state, action), by) in
                 states.chunks(n).zip(actions.chunks(m)).zip(offsets.chunks(m))
             {
-                self.policy.push_pair(state, action, by, &mut pairs);
+                self.policy.law.push_pair(state, action, by, &mut pairs);
             }
             states = self.dynamics.step(&pairs, &mut self.tape);
             for (plan, (pair, state)) in

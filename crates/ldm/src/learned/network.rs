@@ -18,6 +18,27 @@ pub(super) struct Network {
     pub(super) parameters: Vec<f32>,
 }
 
+/// What training lowers, as a mean over the outputs.
+#[derive(Clone, Copy)]
+pub(super) enum Loss {
+    Squared,
+    /// The square up to an error of 1, and a straight line beyond.
+    Huber,
+    /// The outputs are log-odds, and the targets are 0 or 1.
+    Logistic,
+}
+
+impl Loss {
+    fn slope(self, output: f32, target: f32) -> f32 {
+        match self {
+            Self::Squared => 2.0 * (output - target),
+            Self::Huber => 2.0 * (output - target).clamp(-1.0, 1.0),
+            // The limit keeps the slopes from becoming subnormal.
+            Self::Logistic => (1.0 + (-output.clamp(-20.0, 20.0)).exp()).recip() - target,
+        }
+    }
+}
+
 /// Each layer's outputs from the last pass, and the loss's slopes along them.
 #[derive(Default)]
 pub(super) struct Tape {
@@ -41,8 +62,22 @@ impl Network {
     pub(super) fn is_valid(&self, inputs: usize, outputs: usize) -> bool {
         self.widths.iter().all(|width| (1..=MAX_WIDTH).contains(width))
             && [self.widths[0], self.widths[3]] == [inputs, outputs]
+            && self.widths[1] == self.widths[2]
             && self.parameters.len() == self.span(2).end
             && self.parameters.iter().all(|parameter| parameter.is_finite())
+    }
+
+    /// The units in each hidden layer.
+    pub(super) fn width(&self) -> usize {
+        self.widths[1]
+    }
+
+    /// Each layer's number of outputs, and its parameters.
+    pub(super) fn layers(&self) -> [(usize, Vec<f64>); 3] {
+        [0, 1, 2].map(|layer| {
+            let parameters = self.parameters[self.span(layer)].iter();
+            (self.widths[layer + 1], parameters.map(|&parameter| parameter.into()).collect())
+        })
     }
 
     /// Adds to the last output.
@@ -94,21 +129,19 @@ impl Network {
         below
     }
 
-    /// Returns the mean squared error from the `targets`, and writes its gradient.
+    /// Writes the gradient of the `loss`.
     pub(super) fn gradient(
         &self,
-        inputs: &[f32],
-        targets: &[f32],
+        [inputs, targets]: [&[f32]; 2],
+        loss: Loss,
         tape: &mut Tape,
         gradient: &mut [f32],
-    ) -> f32 {
-        let (rows, count) = (inputs.len() / self.widths[0], targets.len() as f32);
+    ) {
+        let (rows, share) = (inputs.len() / self.widths[0], (targets.len() as f32).recip());
         self.forward(inputs, tape);
-        let mut loss = 0.0;
-        let errors = tape.outputs[2].iter().zip(targets).map(|(output, target)| output - target);
-        for (slope, error) in first(&mut tape.slopes[2], targets.len()).iter_mut().zip(errors) {
-            loss += error * error;
-            *slope = 2.0 * error / count;
+        let slopes = first(&mut tape.slopes[2], targets.len()).iter_mut();
+        for (slope, (&output, &target)) in slopes.zip(tape.outputs[2].iter().zip(targets)) {
+            *slope = share * loss.slope(output, target);
         }
         for layer in (0..3).rev() {
             let (from, to) = (self.widths[layer], self.widths[layer + 1]);
@@ -129,7 +162,6 @@ impl Network {
                 }
             }
         }
-        loss / count
     }
 }
 
@@ -181,7 +213,7 @@ mod tests {
                 |len| (0..len).map(|_| rng.random_range(-2.0..2.0)).collect::<Vec<f32>>();
             let (x, y) = (draw(rows * inputs), draw(rows * outputs));
             let mut gradient = vec![f32::NAN; network.parameters.len()];
-            let value = network.gradient(&x, &y, &mut tape, &mut gradient);
+            network.gradient([&x, &y], Loss::Squared, &mut tape, &mut gradient);
 
             let moved = |index: usize, by: f64| {
                 let mut parameters: Vec<f64> =
@@ -189,7 +221,6 @@ mod tests {
                 parameters[index] += by;
                 loss(network.widths, &parameters, &x, &y)
             };
-            assert!((f64::from(value) - moved(0, 0.0)).abs() < 1e-5);
             for (index, &slope) in gradient.iter().enumerate() {
                 let difference = (moved(index, 1e-7) - moved(index, -1e-7)) / 2e-7;
                 assert!((f64::from(slope) - difference).abs() < 1e-6, "{slope} {difference}");

@@ -3,20 +3,55 @@
 use std::ops::RangeInclusive;
 
 use numerics::check;
+use serde::{Deserialize, Serialize};
 
 use super::network::MAX_WIDTH;
 use crate::error::{Error, Setting};
 
+/// Where G comes from. The first three are the backup policies whose rollouts give it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// LQR on a linear fit of the safe rows, with their Gaussian energy as its cost.
+    Linear,
+    /// The clone of the policy that made the safe rows.
+    Cloned,
+    /// A network that takes the action which fitted iteration finds best.
+    Learned,
+    /// Fitted iteration's own network, with no rollouts. The filter falls back on the learned backup.
+    Iteration,
+}
+
+impl Method {
+    /// Every method.
+    pub const ALL: [Self; 4] = [Self::Linear, Self::Cloned, Self::Learned, Self::Iteration];
+
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        ["linear", "cloned", "learned", "iteration"][self as usize]
+    }
+
+    /// The method with this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|method| method.name() == name)
+    }
+}
+
 /// How to fit a [`LearnedLdm`](super::LearnedLdm).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
-    /// The largest mixture to try.
+    /// The share of the safe data that the density alone admits. With `None`, the check chooses it.
+    pub level: Option<f64>,
+    /// With `None`, the check chooses it.
+    pub method: Option<Method>,
+    /// The largest mixture to try. At most 256 are used.
     pub most_components: usize,
-    /// The units in each of the network's two hidden layers.
+    /// The most units in each of the two hidden layers of a model of the step, and those of fitted
+    /// iteration's network. At most 256 are used.
     pub width: usize,
-    /// The steps of Adam, each on 256 rows. The cloned policy gets as many.
+    /// The steps of fitted iteration, each on 256 rows. Other networks get a quarter to a half as many.
     pub steps: usize,
-    /// Targets follow the recorded episode for this many steps before they take the best action.
+    /// Fitted iteration's targets follow the recorded episode for this many steps before they take the best action.
     /// With 1, G estimates the maximal LDM. More carries danger back faster, but holds G to what
     /// the data's own policy did, so less is admitted.
     pub lookahead: usize,
@@ -30,7 +65,16 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { most_components: 64, width: 64, steps: 8000, lookahead: 1, discount: 1.0, seed: 0 }
+        Self {
+            level: None,
+            method: None,
+            most_components: 32,
+            width: 64,
+            steps: 8000,
+            lookahead: 1,
+            discount: 1.0,
+            seed: 0,
+        }
     }
 }
 
@@ -42,14 +86,16 @@ pub enum Stage {
         /// Its number of Gaussians.
         components: usize,
     },
-    /// Take one step of cloning the policy.
+    /// Take one step of fitting a policy.
     Policy,
-    /// Take one step of the LDM's training.
+    /// Take one step of fitting a model of the plant.
+    Dynamics,
+    /// Take one step of fitted iteration.
     Ldm {
         /// The steps taken so far.
         step: usize,
     },
-    /// Score the held-out rows.
+    /// Check one design, or one level.
     Check,
 }
 
@@ -71,8 +117,14 @@ impl Default for NetworkOptions {
 }
 
 impl Options {
+    /// For a network that gets one `part` in so many of the steps.
+    pub(super) fn network(&self, width: usize, part: usize) -> NetworkOptions {
+        NetworkOptions { width, steps: self.steps.div_ceil(part), seed: self.seed }
+    }
+
     pub(super) fn validate(&self) -> Result<(), Error> {
-        let &Self { most_components, width, steps, lookahead, discount, seed } = self;
+        let &Self { most_components, width, steps, lookahead, discount, seed, level, .. } = self;
+        level.map_or(Ok(()), check_level)?;
         NetworkOptions { width, steps, seed }.validate()?;
         Setting::MostComponents.require_count(most_components, 1..=1024, "from 1 to 1024")?;
         Setting::Lookahead.require_count(lookahead, 1..=1000, "from 1 to 1000")?;

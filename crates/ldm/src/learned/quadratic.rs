@@ -16,21 +16,15 @@ const BLOCK: usize = 64;
 pub(super) struct Quadratics {
     dimension: usize,
     /// For each component, its factor on each product in the lower triangle of \[1 z\]\[1 z\]ᵀ.
-    factors: Vec<f32>,
+    pub(super) factors: Vec<f32>,
 }
 
 impl Quadratics {
     /// Takes pairs in the `scale`'s standard units, and gives energies in the mixture's own.
     pub(super) fn new(mixture: &GaussianMixture, scale: &Scale) -> Self {
         let (dimension, mut factors) = (scale.width(), Vec::new());
-        for (component, whitened) in mixture.components().iter().zip(&mixture.whitened) {
-            let lift = |row: &[f64]| {
-                let gaps = scale.means.iter().zip(&component.mean).map(|(centre, mu)| centre - mu);
-                let offset = row.iter().zip(gaps).map(|(w, gap)| w * gap).sum();
-                let slopes = row.iter().zip(&scale.deviations).map(|(w, deviation)| w * deviation);
-                std::iter::once(offset).chain(slopes).collect()
-            };
-            let lifted: Vec<Vec<f64>> = whitened.matrix.chunks(dimension).map(lift).collect();
+        for (component, whitened) in mixture.whitened.iter().enumerate() {
+            let lifted = whitening(mixture, component, scale);
             factors.extend(triangle(dimension).map(|(i, j)| {
                 let product: f64 = lifted.iter().map(|row| row[i] * row[j]).sum();
                 let peak = if i == 0 { whitened.log_peak } else { 0.0 };
@@ -64,6 +58,21 @@ impl Quadratics {
         }
         energies
     }
+}
+
+/// The rows of the matrix that takes \[1 z\], in the `scale`'s standard units, to a component's W (x − μ).
+pub(super) fn whitening(
+    mixture: &GaussianMixture,
+    component: usize,
+    scale: &Scale,
+) -> Vec<Vec<f64>> {
+    let lift = |row: &[f64]| {
+        let gaps = scale.means.iter().zip(&mixture.components()[component].mean);
+        let offset = row.iter().zip(gaps).map(|(w, (centre, mu))| w * (centre - mu)).sum();
+        let slopes = row.iter().zip(&scale.deviations).map(|(w, deviation)| w * deviation);
+        std::iter::once(offset).chain(slopes).collect()
+    };
+    mixture.whitened[component].matrix.chunks(scale.width()).map(lift).collect()
 }
 
 fn triangle(dimension: usize) -> impl Iterator<Item = (usize, usize)> {

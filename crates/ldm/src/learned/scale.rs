@@ -1,5 +1,7 @@
 //! Standard units, so that nothing depends on the user's.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// Standard values are clamped to this, so that their squares fit in f32.
@@ -19,6 +21,26 @@ impl Scale {
         Self { means, deviations }
     }
 
+    /// The scale that changes nothing.
+    pub(super) fn unit(width: usize) -> Self {
+        Self { means: vec![0.0; width], deviations: vec![1.0; width] }
+    }
+
+    pub(super) fn part(&self, columns: Range<usize>) -> Self {
+        Self {
+            means: self.means[columns.clone()].into(),
+            deviations: self.deviations[columns].into(),
+        }
+    }
+
+    pub(super) fn standardise_one(&self, column: usize, value: f64) -> f32 {
+        standard(value, self.means[column], self.deviations[column])
+    }
+
+    pub(super) fn restore_one(&self, column: usize, standard: f32) -> f64 {
+        self.means[column] + self.deviations[column] * f64::from(standard)
+    }
+
     pub(super) fn width(&self) -> usize {
         self.means.len()
     }
@@ -30,14 +52,12 @@ impl Scale {
     }
 
     pub(super) fn standardise(&self, rows: &[f64]) -> Vec<f32> {
-        let mut standard = Vec::with_capacity(rows.len());
+        let mut values = Vec::with_capacity(rows.len());
         for row in rows.chunks_exact(self.width()) {
             let columns = row.iter().zip(&self.means).zip(&self.deviations);
-            standard.extend(columns.map(|((x, mean), deviation)| {
-                ((x - mean) / deviation).clamp(-FARTHEST, FARTHEST) as f32
-            }));
+            values.extend(columns.map(|((&x, &mean), &deviation)| standard(x, mean, deviation)));
         }
-        standard
+        values
     }
 
     pub(super) fn restore(&self, standard: &[f32]) -> Vec<f64> {
@@ -48,6 +68,21 @@ impl Scale {
         }
         rows
     }
+}
+
+fn standard(value: f64, mean: f64, deviation: f64) -> f32 {
+    ((value - mean) / deviation).clamp(-FARTHEST, FARTHEST) as f32
+}
+
+/// At most `most` of the `rows`, spread over them all.
+pub(super) fn thinned(rows: Vec<usize>, most: usize) -> Vec<usize> {
+    if rows.len() <= most {
+        return rows;
+    }
+    // An even stride could keep step with the episodes, so each pick is moved by the golden ratio.
+    let stride = rows.len() as f64 / most as f64;
+    let place = |pick: f64| (pick + (pick * 0.618_033_988_749_895).fract()) * stride;
+    (0..most).map(|pick| rows[(place(pick as f64) as usize).min(rows.len() - 1)]).collect()
 }
 
 /// The chosen rows of a row-major table.

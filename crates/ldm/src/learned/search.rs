@@ -1,11 +1,13 @@
-//! The least G over actions, by a search that starts at the cloned policy and narrows.
+//! Fitted iteration's G, and its least value over actions, by a search that starts at the cloned policy and narrows.
 
-use rayon::prelude::*;
-
-use super::model::{CHUNK, LearnedLdm};
-use super::network::Tape;
+use super::density::LearnedDensity;
+use super::network::{Network, Tape};
+use super::policy::Law;
 use super::scale::gather;
-use crate::error::{Error, check_finite};
+use super::score::Score;
+use super::squash::Squash;
+use crate::density::Density;
+use crate::error::Error;
 
 /// Actions tried in each round, after the cloned policy's own.
 const TRIED: usize = 8;
@@ -16,31 +18,45 @@ const REACH: f64 = 3.0;
 
 /// For each state, the best action so far and its squashed value.
 pub(super) struct Best {
-    actions: Vec<f64>,
+    pub(super) actions: Vec<f64>,
     pub(super) values: Vec<f32>,
 }
 
-impl LearnedLdm {
-    /// For each of the row-major `states`, the action with the lowest G that the search finds.
-    /// The result is row-major pairs, which [`score`](Self::score) takes.
-    pub fn best_pairs(&self, states: &[f64]) -> Result<Vec<f64>, Error> {
-        let (n, m) = self.shape();
-        check_finite("the states", states, n)?;
-        let search = |states: &[f64]| {
-            let best = self.search(states, &[0.5], &mut Tape::default());
-            let pairs = states.chunks(n).zip(best.actions.chunks(m));
-            pairs
-                .flat_map(|(state, action)| state.iter().chain(action))
-                .copied()
-                .collect::<Vec<_>>()
+/// G(s, a) = max{E(s, a), W(s, a)}, on the states that are used.
+pub(super) struct Iterated<'a> {
+    density: &'a LearnedDensity,
+    clone: &'a Law,
+    squash: Squash,
+    /// W, the least G at the next state, squashed. It takes pairs in the density's standard units.
+    future: &'a Network,
+}
+
+impl<'a> Iterated<'a> {
+    pub(super) fn new(density: &'a LearnedDensity, clone: &'a Law, future: &'a Network) -> Self {
+        Self { density, clone, squash: Squash::of(density), future }
+    }
+
+    pub(super) fn score(&self, pairs: &[f64]) -> Result<Vec<Score>, Error> {
+        let energies = self.density.mixture().energies(pairs)?;
+        let futures =
+            self.future.predict(&self.density.scale.standardise(pairs), &mut Tape::default());
+        let score = |(energy, future): (f64, f32)| {
+            // Far enough out, the mixture's squares overflow.
+            let energy = if energy.is_nan() { f64::INFINITY } else { energy };
+            Score { energy, value: energy.max(self.squash.undo(future)) }
         };
-        Ok(states.par_chunks(CHUNK * n).flat_map_iter(search).collect())
+        Ok(energies.into_iter().zip(futures).map(score).collect())
     }
 
     /// The states take turns among the `phases`, which shift the lattice of actions that are tried.
     pub(super) fn search(&self, states: &[f64], phases: &[f64], tape: &mut Tape) -> Best {
-        let (policy, (n, m)) = (&self.policy.0, self.shape());
+        let (policy, (n, m)) = (self.clone, self.clone.shape());
         let values = vec![f32::INFINITY; states.len() / n];
+        if !policy.choices.is_empty() {
+            let mut best = Best { actions: vec![0.0; values.len() * m], values };
+            self.improve(&mut best, states, &policy.choices, policy.choices.len() / m, tape);
+            return best;
+        }
         let mut best = Best { actions: policy.actions(states, tape), values };
         self.improve(&mut best, states, &vec![0.0; m], 1, tape);
         let mut reach = REACH / (m as f64).sqrt();
@@ -66,12 +82,12 @@ impl LearnedLdm {
         tried: usize,
         tape: &mut Tape,
     ) {
-        let (n, m) = self.shape();
+        let (n, m) = self.clone.shape();
         let (width, mut offsets) = (n + m, offsets.chunks(m).cycle());
         let mut pairs = Vec::with_capacity(best.values.len() * tried * width);
         for (state, action) in states.chunks(n).zip(best.actions.chunks(m)) {
             for offset in offsets.by_ref().take(tried) {
-                self.policy.0.push_pair(state, action, offset, &mut pairs);
+                self.clone.push_pair(state, action, offset, &mut pairs);
             }
         }
         let standard = self.density.scale.standardise(&pairs);

@@ -9,7 +9,11 @@ pub(super) enum Stream {
     Policy,
     Ldm,
     Planner,
+    Endings,
+    Judge,
     Member(usize),
+    Draw(usize),
+    Episode(usize),
 }
 
 impl Stream {
@@ -20,7 +24,11 @@ impl Stream {
             Self::Policy => 2,
             Self::Ldm => 3,
             Self::Planner => 4,
-            Self::Member(index) => 5 + index as u64,
+            Self::Endings => 5,
+            Self::Judge => 6,
+            Self::Member(index) => (1 << 32) + index as u64,
+            Self::Draw(index) => (2 << 32) + index as u64,
+            Self::Episode(index) => (3 << 32) + index as u64,
         });
         rng
     }

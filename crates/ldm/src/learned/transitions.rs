@@ -1,10 +1,13 @@
 //! Logged transitions, grouped in episodes.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use numerics::{ArgumentError, check};
 use rand::seq::SliceRandom;
 
+use super::scale::gather;
+use super::selection::Selection;
 use super::stream::Stream;
 use crate::error::{Error, Setting};
 use crate::outcome::Refusal;
@@ -13,8 +16,8 @@ use crate::outcome::Refusal;
 const FEWEST_ROWS: usize = 200;
 /// And a log needs this many rows for each column of a pair.
 const ROWS_PER_COLUMN: usize = 20;
-/// Enough to measure a share to a few percent, while most rows are left to learn from.
-const HELD_OUT_SHARE: f64 = 0.15;
+/// Enough to learn the check's own model from, while most rows are left for the LDM.
+const HELD_OUT_SHARE: f64 = 0.25;
 /// A log of few episodes is cut into about this many contiguous blocks.
 const BLOCKS: usize = 40;
 
@@ -89,7 +92,7 @@ impl Transitions {
         self.endings.push(ending);
     }
 
-    fn next_state(&self, row: usize) -> &[f64] {
+    pub(super) fn next_state(&self, row: usize) -> &[f64] {
         match self.jump_of[row] {
             Some(jump) => &self.jumps[jump * self.states..][..self.states],
             None => &self.pairs[(row + 1) * self.width()..][..self.states],
@@ -134,10 +137,41 @@ impl Transitions {
         self.states + self.actions
     }
 
-    pub(super) fn columns(&self, columns: Range<usize>) -> Vec<f64> {
-        let mut chosen = Vec::with_capacity(self.len() * columns.len());
-        self.pairs.chunks(self.width()).for_each(|pair| chosen.extend(&pair[columns.clone()]));
-        chosen
+    pub(super) fn pair(&self, row: usize) -> &[f64] {
+        &self.pairs[row * self.width()..][..self.width()]
+    }
+
+    pub(super) fn pairs_of(&self, rows: &[usize]) -> Vec<f64> {
+        gather(&self.pairs, self.width(), rows)
+    }
+
+    pub(super) fn states_of(&self, rows: &[usize]) -> Vec<f64> {
+        rows.iter().flat_map(|&row| &self.pair(row)[..self.states]).copied().collect()
+    }
+
+    pub(super) fn actions_of(&self, rows: &[usize]) -> Vec<f64> {
+        rows.iter().flat_map(|&row| &self.pair(row)[self.states..]).copied().collect()
+    }
+
+    /// The same log, with only the states that are used.
+    pub(super) fn with_states(&self, selection: &Selection) -> Cow<'_, Self> {
+        if selection.is_all() {
+            return Cow::Borrowed(self);
+        }
+        Cow::Owned(Self {
+            states: selection.used.len(),
+            actions: self.actions,
+            pairs: selection.pick(&self.pairs, self.actions).into_owned(),
+            jumps: selection.pick(&self.jumps, 0).into_owned(),
+            jump_of: self.jump_of.clone(),
+            endings: self.endings.clone(),
+        })
+    }
+
+    /// Whether a row's next state is known. A log without them has an episode's end lead to itself.
+    pub(super) fn shows_step(&self, row: usize) -> bool {
+        matches!(self.endings[row], None | Some(Ending::Cut))
+            || self.next_state(row) != &self.pair(row)[..self.states]
     }
 
     /// Whether the row after this one starts where this one ends.
@@ -150,33 +184,52 @@ impl Transitions {
         (found < needed).then_some(Refusal::TooFewTransitions { found, needed })
     }
 
-    /// Rows to train on, and rows to hold out. Neighbouring rows are alike, so whole episodes are
-    /// held out, or contiguous blocks if one episode has over a fifth of the rows.
-    pub(super) fn split(&self, seed: u64) -> (Self, Self) {
-        let rows: Vec<usize> = (0..self.len()).collect();
-        let mut units: Vec<_> = rows.split_inclusive(|&row| self.endings[row].is_some()).collect();
-        if units.iter().any(|episode| 5 * episode.len() > self.len()) {
-            let block = self.len().div_ceil(BLOCKS);
-            units = units.into_iter().flat_map(|episode| episode.chunks(block)).collect();
-        }
-        units.shuffle(&mut Stream::Split.of(seed));
-        let mut wanted = HELD_OUT_SHARE * self.len() as f64;
-        let (held_out, training): (Vec<_>, Vec<_>) = units.into_iter().partition(|unit| {
-            let is_wanted = wanted > 0.0;
-            wanted -= unit.len() as f64;
-            is_wanted
-        });
-        (self.select(training), self.select(held_out))
+    /// The stretches of rows in which each starts where the last ended.
+    pub(super) fn runs(&self) -> Vec<Range<usize>> {
+        self.cut_after(|row| !self.continues(row))
     }
 
-    fn select(&self, mut units: Vec<&[usize]>) -> Self {
-        units.sort_unstable_by_key(|unit| unit[0]);
-        let rows = units.concat();
+    fn cut_after(&self, is_last: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+        let ends = (1..=self.len()).filter(|&end| end == self.len() || is_last(end - 1));
+        ends.scan(0, |start, end| Some(std::mem::replace(start, end)..end)).collect()
+    }
+
+    /// Neighbouring rows are alike, so rows are drawn and held out by whole episodes, or by
+    /// contiguous blocks if one episode has over a fifth of them.
+    pub(super) fn episodes(&self) -> Vec<Range<usize>> {
+        let episodes = self.cut_after(|row| self.endings[row].is_some());
+        if episodes.iter().all(|episode| 5 * episode.len() <= self.len()) {
+            return episodes;
+        }
+        let block = self.len().div_ceil(BLOCKS);
+        let blocks = |Range { start, end }| {
+            (start..end).step_by(block).map(move |at: usize| at..end.min(at + block))
+        };
+        episodes.into_iter().flat_map(blocks).collect()
+    }
+
+    /// The episodes to train on, and those to hold out, each in the log's order.
+    pub(super) fn split(&self, seed: u64) -> [Vec<Range<usize>>; 2] {
+        let mut episodes = self.episodes();
+        episodes.shuffle(&mut Stream::Split.of(seed));
+        let mut wanted = HELD_OUT_SHARE * self.len() as f64;
+        let (held_out, training): (Vec<_>, Vec<_>) = episodes.into_iter().partition(|episode| {
+            let is_wanted = wanted > 0.0;
+            wanted -= episode.len() as f64;
+            is_wanted
+        });
+        [training, held_out].map(|mut side| {
+            side.sort_unstable_by_key(|episode| episode.start);
+            side
+        })
+    }
+
+    pub(super) fn select(&self, episodes: &[Range<usize>]) -> Self {
+        let rows: Vec<_> = episodes.iter().cloned().flatten().collect();
         let mut chosen = Self::empty(self.states, self.actions);
         chosen.pairs.reserve_exact(rows.len() * self.width());
         for row in rows {
-            let (state, action) =
-                self.pairs[row * self.width()..][..self.width()].split_at(self.states);
+            let (state, action) = self.pair(row).split_at(self.states);
             chosen.append(state, action, self.next_state(row), self.endings[row]);
         }
         chosen
@@ -204,30 +257,34 @@ mod tests {
         log
     }
 
+    fn sides(log: &Transitions) -> [Transitions; 2] {
+        log.split(3).map(|episodes| log.select(&episodes))
+    }
+
     #[test]
     fn a_next_state_is_stored_only_where_no_row_starts_from_it() {
-        let (training, held_out) = log(1, 1000).split(3);
+        let [training, held_out] = sides(&log(1, 1000));
         assert_eq!(log(20, 50).jumps, [1000.0]);
         for part in [training, held_out] {
-            let expected: Vec<_> = part.columns(0..1).iter().map(|state| state + 1.0).collect();
+            let expected: Vec<_> = part.pairs.chunks(2).map(|pair| pair[0] + 1.0).collect();
             assert_eq!(part.next_states(0..part.len()), expected);
-            assert!(part.jumps.len() <= 7);
+            assert!(part.jumps.len() <= 11);
         }
     }
 
     #[test]
     fn whole_episodes_are_held_out() {
-        let (training, held_out) = log(20, 50).split(3);
-        assert_eq!((training.len(), held_out.len()), (850, 150));
-        let seen = training.columns(1..2);
-        assert!(held_out.columns(1..2).iter().all(|episode| !seen.contains(episode)));
+        let [training, held_out] = sides(&log(20, 50));
+        assert_eq!((training.len(), held_out.len()), (750, 250));
+        let seen: Vec<_> = training.pairs.chunks(2).map(|pair| pair[1]).collect();
+        assert!(held_out.pairs.chunks(2).all(|pair| !seen.contains(&pair[1])));
     }
 
     #[test]
     fn one_episode_is_held_out_in_blocks_that_are_never_joined() {
-        let (training, held_out) = log(1, 1000).split(3);
-        assert_eq!((training.len(), held_out.len()), (850, 150));
-        let breaks = (0..150).filter(|&row| !held_out.continues(row)).count();
-        assert!((2..=6).contains(&breaks), "{breaks}");
+        let [training, held_out] = sides(&log(1, 1000));
+        assert_eq!((training.len(), held_out.len()), (750, 250));
+        let breaks = (0..250).filter(|&row| !held_out.continues(row)).count();
+        assert!((2..=10).contains(&breaks), "{breaks}");
     }
 }

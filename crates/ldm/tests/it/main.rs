@@ -9,3 +9,4 @@ mod learned;
 mod lengths;
 mod sound;
 mod spiral;
+mod table;

@@ -84,8 +84,34 @@ impl<'a> Arrays<'a> {
             }
             _ => return self.add_other(name).map(|()| None),
         };
-        let mut indices: Vec<usize> = if self.wanted.is_everything() {
-            Failure::limit(count, MAX_VALUES, "values")?;
+        self.plan_columns(
+            [name, alias],
+            [count / width, width],
+            [row_stride, column_stride],
+            turned,
+        )
+    }
+
+    /// The same for a row-major matrix whose rows are known to be the times.
+    pub(super) fn plan_rows(
+        &mut self,
+        name: &str,
+        rows: usize,
+        width: usize,
+    ) -> Result<Option<Plan>, Failure> {
+        self.plan_columns([name, ""], [rows, width], [width, 1], false)
+    }
+
+    fn plan_columns(
+        &mut self,
+        [name, alias]: [&str; 2],
+        [rows, width]: [usize; 2],
+        [row_stride, column_stride]: [usize; 2],
+        turned: bool,
+    ) -> Result<Option<Plan>, Failure> {
+        let is_whole = self.wanted.has_whole(name);
+        let mut indices: Vec<usize> = if self.wanted.is_everything() || is_whole {
+            Failure::limit(rows.saturating_mul(width), MAX_VALUES, "values")?;
             (0..width).collect()
         } else {
             let room = if self.columns.len() < MAX_COLUMNS { LISTED } else { 1 };
@@ -94,7 +120,7 @@ impl<'a> Arrays<'a> {
         };
         indices.sort_unstable();
         indices.dedup();
-        let mut plan = Plan { columns: Vec::new(), rows: count / width, row_stride };
+        let mut plan = Plan { columns: Vec::new(), rows, row_stride };
         for index in indices {
             let named = |name: &str| match width > 1 || name.is_empty() {
                 true => nested(name, &(index + 1).to_string()),
@@ -104,7 +130,7 @@ impl<'a> Arrays<'a> {
             let mut column = Column::new(named(name), number, Contents::Unread);
             (column.alias, column.turned) =
                 (if alias.is_empty() { String::new() } else { named(alias) }, turned);
-            if self.wanted.includes(&column.name, &column.alias, number) {
+            if is_whole || self.wanted.includes(&column.name, &column.alias, number) {
                 self.planned_values = self.planned_values.saturating_add(plan.rows);
                 Failure::limit(self.planned_values, MAX_VALUES, "values")?;
                 plan.columns.push((self.columns.len(), index * column_stride));
@@ -139,6 +165,12 @@ impl<'a> Arrays<'a> {
         self.list(Column::new(name.into(), self.numbered, Contents::Other))
     }
 
+    /// Lists a variable that nobody asked for, and whose shape isn't known.
+    pub(super) fn add_unread(&mut self, name: &str) -> Result<(), Failure> {
+        self.numbered = self.numbered.saturating_add(1);
+        self.list(Column::new(name.into(), self.numbered, Contents::Unread))
+    }
+
     pub(super) fn bytes_left(&self) -> usize {
         MAX_BYTES.saturating_sub(self.unpacked)
     }
@@ -159,7 +191,8 @@ impl<'a> Arrays<'a> {
 
     /// Past the limit, columns that nobody asked for are no longer listed.
     fn list(&mut self, column: Column) -> Result<(), Failure> {
-        let is_wanted = self.wanted.includes(&column.name, &column.alias, column.number);
+        let is_wanted = column.contents == Contents::Numbers
+            || self.wanted.includes(&column.name, &column.alias, column.number);
         if is_wanted || self.columns.len() < MAX_COLUMNS {
             self.columns.push(column);
         }

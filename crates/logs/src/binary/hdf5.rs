@@ -15,20 +15,19 @@ const SPARE_BYTES: usize = 1 << 27;
 /// The most characters in the name that stands beside a struct's data.
 const MAX_LABEL: usize = 256;
 
-pub(crate) fn read_hdf5(stored: Stored, arrays: &mut Arrays) -> Result<(), Failure> {
-    read(stored, Order::RowMajor, arrays)
-}
-
-pub(crate) fn read_mat73(stored: Stored, arrays: &mut Arrays) -> Result<(), Failure> {
-    read(stored, Order::ColumnMajor, arrays)
-}
-
-fn read(stored: Stored, order: Order, arrays: &mut Arrays) -> Result<(), Failure> {
+pub(super) fn open(stored: Stored) -> Result<File, Failure> {
     let file = match stored {
         Stored::File(_, path) => File::open_streaming(path),
         Stored::Memory(bytes) => File::from_bytes(bytes),
     };
-    let file = file.map_err(Failure::damaged)?;
+    file.map_err(Failure::damaged)
+}
+
+pub(crate) fn read_mat73(stored: Stored, arrays: &mut Arrays) -> Result<(), Failure> {
+    read(&open(stored)?, Order::ColumnMajor, arrays)
+}
+
+pub(super) fn read(file: &File, order: Order, arrays: &mut Arrays) -> Result<(), Failure> {
     let mut walk =
         Walk { arrays, order, pending: VecDeque::new(), visited: 0, planned: Vec::new() };
     walk.visit_group(&file.root(), "", 0)?;
@@ -197,7 +196,7 @@ impl Variable {
     }
 }
 
-fn require_small_chunks(dataset: &Dataset, bytes: usize) -> Result<(), Failure> {
+pub(super) fn require_small_chunks(dataset: &Dataset, bytes: usize) -> Result<(), Failure> {
     let chunk = dataset.chunk_shape().map_err(Failure::damaged)?.unwrap_or_default();
     let record = dataset.element_size().map_err(Failure::damaged)? as usize;
     let spare = element_count(&lengths(&chunk)).saturating_mul(record).saturating_sub(bytes);
@@ -226,12 +225,12 @@ fn characters(object: &Object) -> Option<String> {
     String::from_utf16(&(is_short && is_text).then(|| dataset.read_u16())?.ok()?).ok()
 }
 
-fn lengths(shape: &[u64]) -> Vec<usize> {
+pub(super) fn lengths(shape: &[u64]) -> Vec<usize> {
     shape.iter().map(|&length| length.try_into().unwrap_or(usize::MAX)).collect()
 }
 
 /// `None` unless the type is a real number. Booleans are an enumeration of 0 and 1.
-fn scalar(datatype: &Datatype) -> Option<Scalar> {
+pub(super) fn scalar(datatype: &Datatype) -> Option<Scalar> {
     let (kind, order) = match datatype {
         Datatype::Enumeration { base_type, size, .. } if base_type.type_size() == *size => {
             return scalar(base_type);

@@ -4,6 +4,7 @@ mod arrays;
 mod hdf5;
 mod mat;
 mod mat4;
+mod minari;
 mod npy_header;
 mod numpy;
 #[cfg(feature = "parquet")]
@@ -14,9 +15,10 @@ mod scalar;
 mod stored;
 
 pub(crate) use arrays::Arrays;
-pub(crate) use hdf5::{read_hdf5, read_mat73};
+pub(crate) use hdf5::read_mat73;
 pub(crate) use mat::read_mat5;
 pub(crate) use mat4::{is_mat4, read_mat4};
+pub(crate) use minari::{file_in, read_hdf5};
 pub(crate) use numpy::{read_npy, read_npz};
 #[cfg(feature = "parquet")]
 pub(crate) use parquet::read_parquet;

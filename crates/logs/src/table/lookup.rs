@@ -96,11 +96,12 @@ impl Table {
     ) -> Result<Self, ReadError> {
         loop {
             let columns = self.regroup(columns);
-            let (had, missing): (Vec<_>, Vec<_>) = columns.iter().partition(|name| self.has(name));
+            let (had, missing): (Vec<_>, Vec<_>) =
+                columns.iter().partition(|name| self.holds(name));
             let Some(missing) = missing.first() else { return Ok(self) };
             // A file with a column that is already here belongs to another run.
             match files.next().transpose()? {
-                Some(next) if !had.iter().any(|name| next.has(name)) => self.extend(next),
+                Some(next) if !had.iter().any(|name| next.holds(name)) => self.extend(next),
                 _ => return Err(self.lacks(missing)),
             }
         }
@@ -109,6 +110,28 @@ impl Table {
     /// Whether the table has the columns of a request, good or bad.
     pub fn has(&self, request: &str) -> bool {
         Scope { table: self, file: None }.request(request).is_some()
+    }
+
+    /// Replaces each request that names a whole matrix, or a group of arrays, by its columns.
+    pub fn expand(&self, requests: &[impl AsRef<str>]) -> Vec<String> {
+        let columns = |request: &str| {
+            let inner = if self.has(request) { Vec::new() } else { self.inside(request) };
+            if inner.is_empty() { vec![request.to_owned()] } else { inner }
+        };
+        requests.iter().flat_map(|request| columns(request.as_ref())).collect()
+    }
+
+    /// Whether the table has the columns of a request, or a whole matrix or group of that name.
+    pub fn holds(&self, request: &str) -> bool {
+        self.has(request) || !self.inside(request).is_empty()
+    }
+
+    fn inside(&self, outer: &str) -> Vec<String> {
+        let outer = Name::new(outer);
+        let is_inside = |column: &&Column| {
+            column.contents == Contents::Numbers && outer.is_or_holds(&column.name)
+        };
+        self.columns.iter().filter(is_inside).map(|column| column.name.clone()).collect()
     }
 
     /// Mends a list that was split at every comma. Neighbours are joined again where a bracket is

@@ -52,3 +52,19 @@ fn the_hopper_moves_as_in_pythons_mujoco() {
         assert_eq!(hopper.has_fallen(), state[1] <= 0.7 || state[2].abs() >= 0.2);
     }
 }
+
+#[cfg(feature = "hopper")]
+#[test]
+fn the_poles_move_as_in_gymnasiums_mujoco() {
+    let (mut single, mut double) = (plants::Poles::single(), plants::Poles::double());
+    single.reset([0.9, 0.05]);
+    double.reset([0.9, 0.05, -0.05]);
+    for [push, state @ ..] in rows::<5>(include_str!("../recorded/pole.csv")) {
+        single.step(push);
+        assert!(distance(&single.state(), &state) < 1e-8);
+    }
+    for [push, state @ ..] in rows::<7>(include_str!("../recorded/poles.csv")) {
+        double.step(push);
+        assert!(distance(&double.state(), &state) < 1e-8);
+    }
+}

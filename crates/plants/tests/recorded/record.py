@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import mujoco
 import numpy as np
-from gymnasium import envs
+from gymnasium import envs, make
 from gymnasium.envs.box2d.lunar_lander import LunarLander
 from simglucose.patient.t1dpatient import Action, T1DPatient
 
@@ -68,7 +68,24 @@ def hopper() -> None:
     save("hopper.csv", ",".join(names), rows)
 
 
+def poles() -> None:
+    """Each row is a push, and the positions and velocities after it, from near the rail's end."""
+    for name, file in ("Pendulum", "pole.csv"), ("DoublePendulum", "poles.csv"):
+        env = make(f"Inverted{name}-v5").unwrapped
+        env.reset(seed=0)
+        count = env.model.nq
+        env.set_state(np.array([0.9, 0.05, -0.05][:count]), np.zeros(count))
+        rows = []
+        for step in range(12):
+            push = 0.8 * math.cos(0.3 * step)
+            env.step(np.array([push]))
+            rows.append([push, *env.state_vector()])
+        names = [f"{kind}{i}" for kind in "qv" for i in range(count)]
+        save(file, ",".join(["push", *names]), rows)
+
+
 if __name__ == "__main__":
     lander()
     glucose()
     hopper()
+    poles()

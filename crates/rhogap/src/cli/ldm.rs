@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Subcommand};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Subcommand};
 use serde::Serialize;
 
 use super::output::{Answer, FLAG, Output, check_outputs, keep};
@@ -12,7 +13,8 @@ use super::source::{Period, period};
 use super::values::{finite, positive};
 use crate::files::Kind;
 use crate::{
-    Error, LdmColumns, LdmData, LdmFit, LdmModel, LdmOptions, LdmScore, LogOptions, Report,
+    Error, LdmColumns, LdmData, LdmFit, LdmMethod, LdmModel, LdmOptions, LdmScore, LogOptions,
+    Report,
 };
 
 /// Learn which states and actions can keep a system where its data is
@@ -30,14 +32,16 @@ enum Command {
 
 /// Estimate a Lyapunov density model from logged transitions
 #[derive(Args)]
-#[command(group(ArgGroup::new("states").required(true).args(["state", "position"])))]
 struct Fit {
-    /// Logs (text, NumPy, MAT, HDF5 or Parquet). Each is one episode, unless --episode cuts it
+    /// Logs (text, NumPy, MAT, HDF5 or Parquet), or the folders of Minari datasets
     #[arg(required = true, value_name = "LOG")]
     files: Vec<PathBuf>,
     /// Where to write the LDM
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Write it even if its filter is expected to fail, for scoring or planning
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     report: ReportFile,
     #[command(flatten)]
@@ -63,38 +67,40 @@ struct Score {
 
 #[derive(Args)]
 struct Level {
-    /// The share of the data that the density alone would admit. The LDM gets the same cutoff
-    #[arg(long, value_name = "SHARE", default_value = "0.9", value_parser = finite)]
-    level: f64,
+    /// The share of the safe data that the density alone would admit. The LDM gets the same cutoff
+    /// [default: the one that the fit's check chose]
+    #[arg(long, value_name = "SHARE", value_parser = finite)]
+    level: Option<f64>,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Columns")]
 struct Columns {
-    /// The states
-    #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
+    /// The states. A matrix may be named whole [default: observations]
+    #[arg(long, value_delimiter = ',', value_name = "COLUMNS", conflicts_with = "position")]
     state: Vec<String>,
     /// Positions, in place of states. Their velocities are estimated as by `fit`
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS")]
     position: Vec<String>,
-    /// The actions
-    #[arg(
-        long,
-        visible_alias = "input",
-        value_delimiter = ',',
-        value_name = "COLUMNS",
-        required = true
-    )]
+    /// The actions [default: actions]
+    #[arg(long, visible_alias = "input", value_delimiter = ',', value_name = "COLUMNS")]
     action: Vec<String>,
-    /// The next states [default: the states of the next row]
+    /// The next states [default: next_observations, or else the states of the next row]
     #[arg(long, value_delimiter = ',', value_name = "COLUMNS", conflicts_with = "position")]
     next: Vec<String>,
     /// A number that changes when a new episode starts
     #[arg(long, value_name = "COLUMN")]
     episode: Option<String>,
     /// Not 0 where a step ends in failure, such as a fall. Don't mark time limits
+    /// [default: terminals, terminations or terminated]
     #[arg(long, value_name = "COLUMN")]
     terminal: Option<String>,
+    /// Not 0 where a step finishes the job, such as a landing
+    #[arg(long, value_name = "COLUMN", conflicts_with = "position")]
+    finished: Option<String>,
+    /// Not 0 where an episode was cut, as by a time limit [default: timeouts, truncations or truncated]
+    #[arg(long, value_name = "COLUMN")]
+    truncated: Option<String>,
     /// The times. Rows are never paired across a gap [default: one called `time` or `t`]
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
@@ -124,24 +130,31 @@ struct Filter {
 #[derive(Args)]
 #[command(next_help_heading = "Training")]
 struct Training {
+    /// The backup policy whose rollouts give G, or fitted iteration [default: chosen by the check]
+    #[arg(long, value_parser = PossibleValuesParser::new(LdmMethod::ALL.map(LdmMethod::name)).try_map(method))]
+    method: Option<LdmMethod>,
     /// The most Gaussians to try in the density
     #[arg(long, value_name = "N", default_value_t = LdmOptions::default().most_components)]
     components: usize,
-    /// The units in each of the network's two hidden layers
+    /// The most units in each of a network's two hidden layers
     #[arg(long, value_name = "N", default_value_t = LdmOptions::default().width)]
     width: usize,
-    /// The steps of training
+    /// The steps of fitted iteration. Other networks get a quarter to a half as many
     #[arg(long, value_name = "N", default_value_t = LdmOptions::default().steps)]
     steps: usize,
-    /// Targets follow the recorded episode for this many steps. More admits less
+    /// Fitted iteration's targets follow the recorded episode for this many steps. More admits less
     #[arg(long, value_name = "N", default_value_t = LdmOptions::default().lookahead)]
     lookahead: usize,
-    /// Below 1, later steps count for less. Noisy systems need that, and it admits more
+    /// Below 1, later steps count for less in fitted iteration, which then admits more
     #[arg(long, value_name = "GAMMA", default_value_t = LdmOptions::default().discount)]
     discount: f64,
     /// Fixes every random choice
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+}
+
+fn method(name: String) -> Result<LdmMethod, &'static str> {
+    LdmMethod::named(&name).ok_or("there is no such method")
 }
 
 /// What `ldm fit --json` prints for a refusal.
@@ -161,7 +174,8 @@ impl Arguments {
 
 impl Fit {
     fn run(self, output: Output) -> Result<Answer, Error> {
-        let Self { files, out, report, level: Level { level }, columns, filter, training } = self;
+        let Self { files, out, force, report, level: Level { level }, columns, filter, training } =
+            self;
         check_outputs(&[("out", Kind::LDM, out.as_ref()), report.flag()], &files)?;
 
         let Columns {
@@ -171,21 +185,41 @@ impl Fit {
             next,
             episode,
             terminal,
+            finished,
+            truncated,
             time,
         } = columns;
-        let columns =
-            LdmColumns { states, positions, actions, next, episode, terminal, time, dt: filter.dt };
+        let columns = LdmColumns {
+            states,
+            positions,
+            actions,
+            next,
+            episode,
+            terminal,
+            finished,
+            truncated,
+            time,
+            dt: filter.dt,
+        };
         let filter = LogOptions {
             order: filter.order.unwrap_or(LogOptions::default().order),
             periods: filter.period.iter().map(|period| period.0).collect(),
             cutoff_hz: filter.cutoff,
             delay_s: filter.input_delay,
         };
-        let Training { components: most_components, width, steps, lookahead, discount, seed } =
-            training;
-        let options = LdmOptions { most_components, width, steps, lookahead, discount, seed };
+        let Training {
+            method,
+            components: most_components,
+            width,
+            steps,
+            lookahead,
+            discount,
+            seed,
+        } = training;
+        let options =
+            LdmOptions { level, method, most_components, width, steps, lookahead, discount, seed };
         let fit = with_bar("Learning", |progress| {
-            LdmFit::new(&LdmData::read(&files, columns, &filter)?, &options, level, progress)
+            LdmFit::even_if_failing(&LdmData::read(&files, columns, &filter)?, &options, progress)
         });
         let fit = match fit {
             Err(Error::Refused(refusal)) => {
@@ -196,6 +230,11 @@ impl Fit {
             fit => fit?,
         };
 
+        if fit.refusal().is_some() && !force {
+            report.write(|| Report::of_ldm(&fit))?;
+            let hint = "No LDM was written. --force writes it, for scoring or planning.";
+            return output.print(&fit.summary(), format!("{fit}\n{hint}")).map(|()| Answer::No);
+        }
         let saved = keep(out.as_ref(), "LDM", |path| fit.model.save(path))?;
         report.write(|| Report::of_ldm(&fit))?;
         output.print(&fit.summary(), format!("{fit}\n{saved}")).map(|()| Answer::Yes)

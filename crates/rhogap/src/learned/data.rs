@@ -4,35 +4,15 @@ use std::path::Path;
 
 use identify::{LogOptions, Motion, Names, Run};
 use ldm::learned::{Ending, Transitions};
-use logs::{Channels, Cuts, Episode, Note, Signals, Span, Table, Timing};
+use logs::{Channels, Cuts, Episode, Note, ReadError, Signals, Span, Table, Timing};
 use serde::{Deserialize, Serialize};
 
+use super::columns::{ACTIONS, LdmColumns, STATES, USUAL_COLUMNS, completed};
 use crate::columns::numbered;
 use crate::data::time_column;
 use crate::error::{Error, accepted, require_count};
 use crate::files::Sources;
 use crate::tables::{episodes_of, labels, run_of, with_setting};
-
-/// The columns of a log. Give either `states` or `positions`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct LdmColumns {
-    /// The states.
-    pub states: Vec<String>,
-    /// Positions, whose derivatives are estimated as [`Data::read_logs`](crate::Data::read_logs) does.
-    pub positions: Vec<String>,
-    /// The actions.
-    pub actions: Vec<String>,
-    /// The next states. Without them, each row leads to the one after it.
-    pub next: Vec<String>,
-    /// An episode ends wherever this number changes, and at the end of each file.
-    pub episode: Option<String>,
-    /// A row where this isn't 0 is a failure, and ends its episode.
-    pub terminal: Option<String>,
-    /// The times, if not in a column called `time` or `t`. Rows are never paired across a gap.
-    pub time: Option<String>,
-    /// The seconds between the rows of positions, in place of times.
-    pub dt: Option<f64>,
-}
 
 /// How positions were turned into states, as a [`LogOptions`] with nothing left open.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,7 +36,7 @@ pub struct LdmData {
     pub(super) origin: Origin,
     pub(super) transitions: Transitions,
     pub(super) sources: Sources,
-    /// The counts of the rows that were dropped, merged or reordered.
+    /// The counts of the rows that were dropped, merged or reordered, and what was assumed of the columns.
     pub(super) notes: Vec<String>,
 }
 
@@ -76,33 +56,45 @@ impl LdmData {
         mut columns: LdmColumns,
         options: &LogOptions,
     ) -> Result<Self, Error> {
-        if columns.states.is_empty() == columns.positions.is_empty() {
-            return Err(Error::setting("state", "name either the states or the positions"));
+        match (columns.states.is_empty(), columns.positions.is_empty()) {
+            (true, true) => columns.states.push(STATES.into()),
+            (false, false) => {
+                return Err(Error::setting("state", "name either the states or the positions"));
+            }
+            (_, false) if columns.finished.is_some() => {
+                return Err(Error::setting("finished", "it needs the states, not the positions"));
+            }
+            _ => {}
+        }
+        if columns.actions.is_empty() {
+            columns.actions.push(ACTIONS.into());
         }
         let (mut episodes, mut runs, mut failures) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut notes, asked) = (Vec::new(), columns.clone());
-        for table in Table::read_runs(paths, &asked.channels(), &asked.markers()) {
-            let table = table?;
+        let (mut notes, mut assumed, asked) = (Vec::new(), Vec::new(), columns.clone());
+        let mut markers = asked.markers();
+        markers.extend(USUAL_COLUMNS.into_iter().flatten());
+        for table in Table::read_runs(paths, &asked.channels(), &markers) {
+            let table = table.map_err(LdmColumns::explain)?;
             let LdmColumns { states, positions, actions, next, .. } = &mut columns;
             [states, positions, actions, next]
                 .into_iter()
-                .for_each(|list| *list = table.regroup(list));
+                .for_each(|list| *list = table.expand(&table.regroup(list)));
             if !columns.next.is_empty() {
                 require_count("next", columns.next.len(), columns.states.len(), "state")?;
             }
             notes.extend_from_slice(table.notes());
-            let cuts = Cuts {
-                episode: columns.episode.as_deref(),
-                terminal: columns.terminal.as_deref(),
-                time: None,
-            };
             if columns.positions.is_empty() {
+                let columns = completed(columns.clone(), &table, &mut assumed);
                 let time = columns.time.as_deref();
                 let time = time.or_else(|| time_column(&table).filter(|_| columns.next.is_empty()));
                 let names = [&*columns.states, &columns.actions, &columns.next];
-                episodes.extend(Episode::from_table(&table, names, Cuts { time, ..cuts })?);
+                episodes.extend(Episode::from_table(
+                    &table,
+                    names,
+                    Cuts { time, ..columns.cuts() },
+                )?);
             } else {
-                for Part { run, failed, .. } in columns.parts(&table, cuts, &mut notes)? {
+                for Part { run, failed, .. } in columns.parts(&table, columns.cuts(), &mut notes)? {
                     runs.push(run);
                     failures.push(failed);
                 }
@@ -123,15 +115,19 @@ impl LdmData {
 
         let (n, m) = (origin.states().len(), origin.columns.actions.len());
         let mut transitions = Transitions::new(n, m)?;
-        for Episode { states, actions, next, failed } in episodes {
+        for Episode { states, actions, next, failed, finished } in episodes {
             for ((state, action), next) in
                 states.chunks(n).zip(actions.chunks(m)).zip(next.chunks(n))
             {
                 transitions.push(state, action, next)?;
             }
-            transitions.end_episode(if failed { Ending::Failed } else { Ending::Cut });
+            transitions.end_episode(match (failed, finished) {
+                (true, _) => Ending::Failed,
+                (_, true) => Ending::Finished,
+                _ => Ending::Cut,
+            });
         }
-        let mut notes: Vec<_> = notes.iter().map(ToString::to_string).collect();
+        let mut notes: Vec<_> = notes.iter().map(ToString::to_string).chain(assumed).collect();
         notes.extend(identify::clock_notes(&runs)?);
         Ok(Self { origin, transitions, sources: Sources::new(paths), notes })
     }
@@ -153,11 +149,30 @@ impl LdmColumns {
 
     /// The columns that say where episodes end.
     fn markers(&self) -> Vec<&str> {
-        [&self.episode, &self.terminal, &self.time]
+        [&self.episode, &self.terminal, &self.finished, &self.truncated, &self.time]
             .into_iter()
             .flatten()
             .map(String::as_str)
             .collect()
+    }
+
+    fn cuts(&self) -> Cuts<'_> {
+        let [episode, terminal, finished, truncated] =
+            [&self.episode, &self.terminal, &self.finished, &self.truncated].map(Option::as_deref);
+        Cuts { episode, terminal, finished, truncated, time: None }
+    }
+
+    /// Names the setting, where a column is missing that the user may never have asked for.
+    fn explain(fault: ReadError) -> Error {
+        match &fault {
+            ReadError::NoSuchColumn { name, .. } if name == STATES => {
+                Error::setting("state", fault)
+            }
+            ReadError::NoSuchColumn { name, .. } if name == ACTIONS => {
+                Error::setting("action", fault)
+            }
+            _ => fault.into(),
+        }
     }
 
     fn parts(&self, table: &Table, cuts: Cuts, notes: &mut Vec<Note>) -> Result<Vec<Part>, Error> {
@@ -212,11 +227,12 @@ impl Origin {
         let Filter { order, periods, cutoff_hz, input_delay_s } = filter.clone();
         let options =
             LogOptions { order, periods, cutoff_hz: Some(cutoff_hz), delay_s: Some(input_delay_s) };
-        let [episode, terminal] = [&columns.episode, &columns.terminal]
-            .map(|name| name.as_deref().filter(|name| table.has(name)));
+        let [episode, terminal, truncated] =
+            [&columns.episode, &columns.terminal, &columns.truncated]
+                .map(|name| name.as_deref().filter(|name| table.has(name)));
         let width = labelled.len();
         let mut pairs = vec![f64::NAN; width * table.row_count(&columns.positions[0])?];
-        let cuts = Cuts { episode, terminal, time: None };
+        let cuts = Cuts { episode, terminal, truncated, ..Cuts::default() };
         for Part { run, rows, .. } in columns.parts(table, cuts, &mut Vec::new())? {
             let motion = accepted(Motion::new(&run, &options)?)?;
             for (row, pair) in rows.into_iter().zip(motion.pairs().chunks(width)) {

@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::files::{Kind, Sources};
 use crate::stored::{self, Format, require};
 
-const FORMAT: Format = Format { name: "rhogap-ldm", version: 1, max_numbers: 30_000_000 };
+const FORMAT: Format = Format { name: "rhogap-ldm", version: 2, max_numbers: 30_000_000 };
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
@@ -32,7 +32,10 @@ impl LdmModel {
 
     /// The contents of an LDM's file.
     pub fn to_json(&self) -> Result<String, Error> {
-        FORMAT.print(Stored { origin: self.origin.clone(), ldm: self.ldm.clone() })
+        // One that was read from the first version has nothing more to store.
+        let version = if self.ldm.backup().is_some() { FORMAT.version } else { 1 };
+        Format { version, ..FORMAT }
+            .print(Stored { origin: self.origin.clone(), ldm: self.ldm.clone() })
     }
 
     /// Reads and checks the contents of an LDM's file.

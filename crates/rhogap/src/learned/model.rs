@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use ldm::Verdict;
 use ldm::learned::LearnedLdm;
+use ldm::{Outcome, Verdict};
 use serde::Serialize;
 
 use super::data::Origin;
 use crate::error::Error;
 use crate::files::Sources;
+use crate::refusal::Objection;
 use crate::tables::labels;
 
 /// A learned LDM, with the names of its columns. It is an estimate, and guarantees nothing.
@@ -31,7 +32,7 @@ impl PartialEq for LdmModel {
 pub struct LdmScore {
     /// The pair's own energy, E = −log P. It is high where the data is thin.
     pub energy: f64,
-    /// G: the highest energy that the best future actions are estimated to meet.
+    /// G: the highest energy that the action, and then the backup policy, are estimated to meet.
     pub ldm: f64,
     /// Whether G is within the level's cutoff.
     pub admitted: bool,
@@ -48,10 +49,15 @@ impl LdmModel {
         [self.origin.states(), labels(&self.origin.columns.actions)].concat()
     }
 
-    /// Scores row-major `pairs`. The `level` is the share of the data that the density alone would
-    /// admit, and the same cutoff is applied to G.
-    pub fn score(&self, pairs: &[f64], level: f64) -> Result<Vec<LdmScore>, Error> {
-        let cutoff = self.ldm.density().threshold(level)?.energy();
+    /// Scores row-major `pairs`. The `level` is the share of the safe data that the density alone
+    /// would admit, and the same cutoff is applied to G. With `None` it is the fit's.
+    pub fn score(
+        &self,
+        pairs: &[f64],
+        level: impl Into<Option<f64>>,
+    ) -> Result<Vec<LdmScore>, Error> {
+        let cutoff =
+            self.ldm.density().threshold(level.into().unwrap_or(self.ldm.level()))?.energy();
         let scores = self.ldm.score(pairs)?.into_iter();
         Ok(scores
             .map(|at| LdmScore { energy: at.energy, ldm: at.value, admitted: at.value <= cutoff })
@@ -60,13 +66,23 @@ impl LdmModel {
 
     /// Corrects an `action` that isn't admitted at the `level`, as
     /// [`LearnedFilter::apply`](ldm::learned::LearnedFilter::apply) does. It guarantees nothing.
-    pub fn filter(&self, state: &[f64], action: &mut [f64], level: f64) -> Result<Verdict, Error> {
-        Ok(self.ldm.filter(self.ldm.density().threshold(level)?).apply(state, action)?)
+    /// A level at which the closed-loop check expects the filter to fail is refused.
+    pub fn filter(
+        &self,
+        state: &[f64],
+        action: &mut [f64],
+        level: impl Into<Option<f64>>,
+    ) -> Result<Verdict, Error> {
+        Ok(accepted(self.ldm.checked_filter(level)?)?.apply(state, action)?)
     }
 
     /// Scores each row of a file with the columns that were fitted. A row of positions that can't be
     /// filtered, because it is repeated or its stretch is too short, is infinite and not admitted.
-    pub fn score_file(&self, path: impl AsRef<Path>, level: f64) -> Result<Vec<LdmScore>, Error> {
+    pub fn score_file(
+        &self,
+        path: impl AsRef<Path>,
+        level: impl Into<Option<f64>>,
+    ) -> Result<Vec<LdmScore>, Error> {
         let pairs = self.origin.pairs(path.as_ref())?;
         let rows = || pairs.chunks(self.ldm.shape().0 + self.ldm.shape().1);
         let is_known = |pair: &&[f64]| !pair[0].is_nan();
@@ -77,6 +93,10 @@ impl LdmModel {
             .map(|pair| is_known(&pair).then(|| scores.next()).flatten().unwrap_or(unknown))
             .collect())
     }
+}
+
+pub(super) fn accepted<T>(outcome: Outcome<T>) -> Result<T, Error> {
+    outcome.into_result().map_err(|refusal| Objection::Ldm(refusal).into())
 }
 
 impl From<ldm::Error> for Error {

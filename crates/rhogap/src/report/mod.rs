@@ -1,12 +1,14 @@
 //! One self-contained HTML page: the answer first, then the evidence.
 
 mod gaps;
+mod grid;
 mod learned;
 mod model;
 mod page;
 mod tube;
 
 use flc_controller::Trajectory;
+pub use grid::plot_grid_ldm;
 pub use page::{Report, Section};
 
 use crate::files::Sources;

@@ -65,7 +65,21 @@ fn a_version_1_ldm_still_opens() {
     let scores = ldm.score(&[0.5, 0.2, 9.0, 0.0], 0.9).unwrap();
     assert!((scores[0].ldm - 2.642_009).abs() < 1e-4 && scores[0].admitted);
     assert!((scores[1].energy - 12.297_792).abs() < 1e-6 && !scores[1].admitted);
+    assert_eq!(ldm.score(&[0.5, 0.2, 9.0, 0.0], None).unwrap(), scores);
+    let mut action = [5.0];
+    assert_eq!(ldm.filter(&[0.5], &mut action, None).unwrap(), ldm::Verdict::Corrected);
+    assert!(action[0] > 1.0 && ldm.score(&[0.5, action[0]], None).unwrap()[0].admitted);
     assert_eq!(ldm.to_json().unwrap(), std::fs::read_to_string(fixture("ldm-v1.json")).unwrap());
+}
+
+#[test]
+fn a_version_2_ldm_still_opens() {
+    let ldm = LdmModel::load(fixture("ldm-v2.json")).unwrap();
+    // It is of s′ = 1.2 s + 0.2 a, with deviations 2 and 1: the state 3 is dense, but can't be held.
+    let scores = ldm.score(&[0.0, 0.0, 3.0, 0.0], 0.9).unwrap();
+    assert!((scores[0].energy - (4.0 * std::f64::consts::PI).ln()).abs() < 0.05);
+    assert!(scores[0].admitted && !scores[1].admitted);
+    assert_eq!(ldm.to_json().unwrap(), std::fs::read_to_string(fixture("ldm-v2.json")).unwrap());
 }
 
 #[test]

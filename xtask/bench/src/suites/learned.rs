@@ -1,11 +1,12 @@
-//! One step of the LDM's training and one of MPC, at the hopper's size and on one thread.
+//! One step of fitted iteration and one of MPC, at the hopper's size and on one thread.
 
 use std::ops::ControlFlow;
 use std::time::Instant;
 
 use anyhow::Result;
 use ldm::learned::{
-    Ensemble, LearnedLdm, Limit, Mpc, MpcOptions, NetworkOptions, Options, Stage, Transitions,
+    Ensemble, LearnedLdm, Limit, Method, Mpc, MpcOptions, NetworkOptions, Options, Stage,
+    Transitions,
 };
 
 use crate::data;
@@ -23,7 +24,8 @@ const STEPS: usize = 10;
 pub fn run(python: &mut Python) -> Outcome {
     let (log, next) = clusters()?;
     let mut times = Vec::new();
-    let options = Options { most_components: 32, width: 128, steps: 1000, ..Options::default() };
+    let options =
+        Options { method: Some(Method::Iteration), width: 128, steps: 1000, ..Options::default() };
     let (ldm, _) = LearnedLdm::fit(&log, &options, |stage| {
         times.extend(matches!(stage, Stage::Ldm { step: 500.. }).then(Instant::now));
         ControlFlow::Continue(())

@@ -3,6 +3,7 @@
 mod certify;
 mod control;
 mod fill;
+mod filter;
 mod gp;
 mod ldm;
 mod learned;
@@ -27,6 +28,7 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("fill", fill::run),
     ("ldm-exact", ldm::run),
     ("ldm-learned", learned::run),
+    ("ldm-filter", filter::run),
     ("certify", certify::run),
     ("loops", loops::run),
     ("python", python::run),

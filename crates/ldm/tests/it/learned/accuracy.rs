@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use ldm::Density;
-use ldm::learned::{Constraint, Ending, HeldOut, LearnedLdm, Options, Transitions};
+use ldm::learned::{Constraint, Ending, HeldOut, LearnedLdm, Method, Options, Transitions};
 use ldm::spiral::Data;
 
 use super::spirals::{Case, USUAL};
@@ -55,8 +55,8 @@ fn the_held_out_residual_bounds_how_fast_a_run_strays() {
     }
 }
 
-/// Prints the shares that the manual quotes, and holds the first four spirals to the goal. Of the
-/// others, the ring is on the goal's edge, and the last two are known to miss it.
+/// Prints the shares that the manual quotes, and holds the spirals to the goal. The one of growth 0.4
+/// is known to reject too many recoverable pairs.
 #[test]
 #[ignore = "takes over a minute"]
 #[expect(clippy::print_stdout, reason = "the manual quotes these figures")]
@@ -70,52 +70,54 @@ fn a_survey_of_spirals() {
         Case { growth: 0.4, ..USUAL },
         Case { growth: 0.3, turn: 1.5, period: 0.05, ..USUAL },
     ];
-    for (index, case) in cases.into_iter().enumerate() {
+    for case in cases {
         let (ldm, _) = fit(&case.log(100_000, 8), &Options { seed: 7, ..Options::default() });
         let [irrecoverable, recoverable] = case.rejected(&ldm, case.exact());
-        println!("{case:?}: {irrecoverable:.4} {recoverable:.4}");
-        assert!(index >= 4 || (irrecoverable >= 0.98 && recoverable <= 0.1));
+        println!("{case:?}: {:?} {irrecoverable:.4} {recoverable:.4}", ldm.method());
+        assert!(irrecoverable >= 0.98 && (recoverable <= 0.1 || case.growth == 0.4));
     }
 }
 
 #[test]
 fn the_mixture_grows_for_a_ring_and_its_batches_equal_its_formula() {
-    let log = Case { data: Data::Ring, ..USUAL }.log(4000, 2);
+    let log = Case { data: Data::Ring, ..USUAL }.log(8000, 2);
     let (ldm, held_out) = fit(&log, &Options { most_components: 8, steps: 1, ..QUICK });
     assert_eq!(ldm.density().mixture().components().len(), 8);
     assert!(held_out.trials[3].log_likelihood > held_out.trials[0].log_likelihood + 0.2);
-    let batches = ldm
-        .density()
-        .values(log.pairs())
-        .unwrap()
-        .into_iter()
-        .zip(ldm.values(log.pairs()).unwrap());
-    for (score, (energy, value)) in ldm.score(log.pairs()).unwrap().into_iter().zip(batches) {
-        assert!((score.energy - energy).abs() < 1e-3 && (score.value - value).abs() < 1e-3);
+    let exact = ldm.density().mixture().energies(log.pairs()).unwrap();
+    let batches = ldm.density().values(log.pairs()).unwrap();
+    for ((score, batch), exact) in
+        ldm.score(log.pairs()).unwrap().into_iter().zip(batches).zip(exact)
+    {
+        assert!((score.energy - exact).abs() < 1e-3 && (batch - exact).abs() < 1e-3);
     }
 }
 
-/// A belt that carries its load from 0 to 1 in ten steps, whatever the action.
-fn belt(ending: Ending) -> Transitions {
-    let mut log = Transitions::new(1, 1).unwrap();
-    for (row, [.., action]) in (0..3000).zip(Data::ZeroMean.samples(3)) {
-        let place = |step: i32| (f64::from(step) + f64::from(row / 10) / 300.0) / 10.0;
-        log.push(&[place(row % 10)], &[action], &[place(row % 10 + 1)]).unwrap();
-        if row % 10 == 9 {
-            log.end_episode(ending);
+/// Two belts, at 0 and at 1, that each carry their load from 0 to 1 in 50 steps, whatever the action.
+/// The first finishes there, and the second fails.
+fn belts() -> Transitions {
+    let mut log = Transitions::new(2, 1).unwrap();
+    for (row, [.., action]) in (0..6000).zip(Data::ZeroMean.samples(3)) {
+        let belt = row / 50 % 2;
+        let state =
+            |step: i32| [(f64::from(step) + f64::from(row / 50) / 120.0) / 50.0, belt.into()];
+        log.push(&state(row % 50), &[action], &state(row % 50 + 1)).unwrap();
+        if row % 50 == 49 {
+            log.end_episode(if belt == 0 { Ending::Finished } else { Ending::Failed });
         }
     }
     log
 }
 
 #[test]
-fn a_certain_failure_is_seen_from_the_start_unless_it_is_discounted() {
-    let admitted = |ending, options: Options| {
-        let (ldm, _) = fit(&belt(ending), &options);
-        ldm.score(&[0.15, 0.0]).unwrap()[0].value <= ldm.density().threshold(0.9).unwrap().energy()
+fn a_certain_failure_is_seen_from_afar_unless_it_is_discounted() {
+    let admitted = |options: Options| {
+        let (ldm, _) = fit(&belts(), &options);
+        let filter = ldm.filter(ldm.density().threshold(0.99).unwrap());
+        [0.0, 1.0].map(|belt| filter.admits(&[0.2, belt], &[0.0]).unwrap())
     };
-    assert!(admitted(Ending::Finished, QUICK));
-    assert!(!admitted(Ending::Failed, QUICK));
-    assert!(!admitted(Ending::Failed, Options { lookahead: 10, steps: 40, ..QUICK }));
-    assert!(admitted(Ending::Failed, Options { discount: 0.7, ..QUICK }));
+    let iterated = Options { method: Some(Method::Iteration), lookahead: 10, ..QUICK };
+    assert_eq!(admitted(Options { steps: 2000, ..QUICK }), [true, false]);
+    assert_eq!(admitted(iterated.clone()), [true, false]);
+    assert_eq!(admitted(Options { discount: 0.7, ..iterated }), [true, true]);
 }

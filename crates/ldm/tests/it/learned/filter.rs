@@ -50,6 +50,7 @@ proptest! {
         let verdict = ldm.filter(threshold).apply(&state, &mut action).unwrap();
         prop_assert_eq!(verdict == Verdict::Unchanged, value(asked) <= threshold.energy());
         prop_assert_eq!(verdict == Verdict::Unchanged, action == [asked]);
+        prop_assert!(action == [asked] || (action[0] - ldm.best_pairs(&state).unwrap()[2]).abs() < 1e-9);
         prop_assert_eq!(verdict == Verdict::Fallback, value(action[0]) > threshold.energy());
     }
 

@@ -34,7 +34,10 @@ fn units_and_offsets_change_only_the_energys_zero() {
     let [ours, theirs] =
         [log, converted].map(|log| fit(&log, &BRIEF).0.score(log.pairs()).unwrap());
     for (ours, theirs) in ours.into_iter().zip(theirs) {
-        assert!((theirs.value - ours.value - 50f64.ln()).abs() < 0.01, "{ours:?} {theirs:?}");
+        // Past the data, G steps from one box to the next, and rounding may tip it.
+        let gap =
+            if ours.value < 8.0 { theirs.value - ours.value } else { theirs.energy - ours.energy };
+        assert!((gap - 50f64.ln()).abs() < 0.01, "{ours:?} {theirs:?}");
     }
 }
 
@@ -44,9 +47,17 @@ fn a_stored_ldm_comes_back_equal_and_a_damaged_one_is_refused() {
     let text = serde_json::to_string(&ldm).unwrap();
     assert!(serde_json::from_str::<LearnedLdm>(&text).unwrap() == ldm);
     for (pointer, value, complaint) in [
-        ("/version", json!(2), "format version"),
-        ("/future/widths/1", json!(u64::MAX), "network"),
-        ("/future/parameters", json!([1.0]), "network"),
+        ("/version", json!(3), "format version"),
+        ("/version", json!(1), "filter"),
+        ("/policy/mean/network/widths/1", json!(u64::MAX), "policy"),
+        ("/filter/backup/mean/linear", json!([1.0]), "backup"),
+        ("/filter/selection/used/1", json!(7), "used states"),
+        ("/filter/lookout/method", json!("iteration"), "network"),
+        ("/filter/lookout/members", json!([]), "lookout"),
+        ("/filter/lookout/horizon", json!(1e9 as u64), "lookout"),
+        ("/filter/lookout/gates/0/0", json!(3), "lookout"),
+        ("/filter/lookout/edges/lows", json!([0.0]), "lookout"),
+        ("/filter/closed_loop/level", json!(0.0), "check"),
         ("/scale/deviations/0", json!(0.0), "scale"),
         ("/energy_quantiles/3", json!(1e9), "energies"),
         ("/policy/ranges/0", json!([1.0, -1.0]), "policy"),
@@ -95,6 +106,7 @@ fn bad_input_is_refused_and_a_fit_can_be_stopped() {
     log.push(&[0.0; 2], &[0.0], &[0.0; 2]).unwrap();
     assert!(matches!(attempt(&log, BRIEF), Err(Error::Interrupted)));
     for (options, expected) in [
+        (Options { level: Some(1.5), ..BRIEF }, Setting::Level),
         (Options { width: 0, ..BRIEF }, Setting::Width),
         (Options { steps: 0, ..BRIEF }, Setting::Steps),
         (Options { lookahead: 0, ..BRIEF }, Setting::Lookahead),

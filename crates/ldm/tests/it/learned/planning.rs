@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use ldm::learned::{
-    Constraint, Ensemble, LearnedLdm, Limit, Mpc, MpcOptions, NetworkOptions, Options,
+    Constraint, Ensemble, LearnedLdm, Limit, Method, Mpc, MpcOptions, NetworkOptions, Options,
 };
 use ldm::spiral::Data;
 use ldm::{Density, Error};
@@ -23,7 +23,10 @@ static MODELS: LazyLock<(LearnedLdm, Ensemble)> = LazyLock::new(|| {
     )
     .unwrap()
     .into_result();
-    (fit(&log, &Options { width: 32, steps: 2500, ..QUICK }).0, ensemble.unwrap())
+    (
+        fit(&log, &Options { method: Some(Method::Learned), width: 32, steps: 2500, ..QUICK }).0,
+        ensemble.unwrap(),
+    )
 });
 
 #[test]
@@ -61,6 +64,22 @@ fn a_planner_that_pushes_outward_stays_in_the_data_only_under_the_ldm() {
     assert!(worst_energy(Some(ldm)) < highest + 0.5, "{} {highest}", worst_energy(Some(ldm)));
     assert!(worst_energy(Some(ldm.density())) > highest + 10.0);
     assert!(worst_energy(None) > highest + 10.0);
+}
+
+#[test]
+fn a_planner_within_a_filter_takes_admitted_actions_or_else_the_backups() {
+    let (ldm, ensemble) = &*MODELS;
+    let filter = ldm.filter(ldm.density().threshold(0.8).unwrap());
+    let mut mpc = Mpc::new(ensemble, ldm.policy(), MpcOptions::default()).unwrap().into_owned();
+    let (mut state, outward) = ([1.0, 0.0], |states: &[f64]| states[2].hypot(states[3]));
+    for _ in 0..300 {
+        let decision = mpc.act_within(&state, &outward, filter).unwrap();
+        assert!(!decision.feasible || filter.admits(&state, &decision.action).unwrap());
+        state = USUAL.dynamics()(&[state[0], state[1], decision.action[0]]);
+    }
+    assert!((2.0..5.0).contains(&state[0].hypot(state[1])), "{state:?}");
+    let lost = mpc.act_within(&[9.0, 9.0], &outward, filter).unwrap();
+    assert!(!lost.feasible && lost.action == ldm.best_pairs(&[9.0, 9.0]).unwrap()[2..]);
 }
 
 /// A constraint on the state alone, which rises and falls along a plan.

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import pathlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from tempfile import TemporaryDirectory
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from .. import _arguments as take
 from .. import _native
 from .._arguments import Array, Formulas, Path
 from .._calls import interruptible
-from ._filter import SafetyFilter
+from ._filter import SafetyFilter, is_single, pairs
 
 
 def solve(energy: ArrayLike, successor: ArrayLike, *, discount: float = 1.0) -> Array:
@@ -87,6 +87,54 @@ class Mixture:
         return energies.reshape(at.shape[:-1])
 
 
+Energy = Mixture | ArrayLike | Callable[[Array, Array], ArrayLike]
+GridFields = tuple[list[tuple[float, float, int, str]], ...]
+
+# A callable is given about this many cells at a time.
+CELLS_PER_CALL = 1 << 18
+
+
+def described(energy: Energy, grid: GridFields, lipschitz: ArrayLike | None) -> dict[str, Any]:
+    """An energy as the native half takes it."""
+    constants = take.numbers("lipschitz", lipschitz)
+    if callable(energy) != bool(constants):
+        raise ValueError(
+            "lipschitz: give it for a callable energy, and for no other. Values at the cells' "
+            "centres don't bound the energy between them without it"
+        )
+    if isinstance(energy, Mixture):
+        return {"mixture": energy._json}
+    if isinstance(energy, str):
+        return {"formula": energy}
+    centres = [np.array(axis) for axis in _native.cell_centres(grid)]
+    table, states = np.empty([len(axis) for axis in centres]), len(grid[0])
+    if callable(energy):
+        for start in range(0, table.size, CELLS_PER_CALL):
+            cells = np.arange(start, min(start + CELLS_PER_CALL, table.size))
+            places = zip(centres, np.unravel_index(cells, table.shape))
+            rows = np.column_stack([axis[place] for axis, place in places])
+            values = take.floats("density", energy(rows[:, :states], rows[:, states:]))
+            if values.size != len(cells):
+                raise ValueError(f"density: expected a value for each row, not {values.shape}")
+            table.flat[cells] = values.ravel()
+    else:
+        values = take.floats("density", energy)
+        if values.shape not in (table.shape, table.shape[:states]):
+            raise ValueError(
+                f"density: expected the shape {table.shape} or {table.shape[:states]}, "
+                f"not {values.shape}"
+            )
+        table[...] = values.reshape(values.shape + (1,) * (table.ndim - values.ndim))
+    return {"table": table, "lipschitz": constants}
+
+
+class Plot(str):
+    """The text of an SVG file. A notebook shows it as a picture."""
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+
 class GridLDM:
     """An LDM whose guarantee holds for a continuous system, at its sampling instants.
 
@@ -95,31 +143,37 @@ class GridLDM:
     Args:
         states: An axis for each state. Leaving the grid counts as leaving the data.
         actions: An axis for each action.
-        density: The data's density.
+        density: The energy. It may be a `Mixture`, or a formula like `step`'s. It may be an array
+            with an axis for each state, and perhaps for each action, in which each value is the
+            highest energy in its cell. Or it is a callable, which takes rows of states and rows of
+            actions, and is called at the cells' centres.
         step: Each next state, as a formula in `x1`, `x2`, …: the states, then the actions.
         threshold: The energy c at which the solution is to be tightest.
         disturbance: The most that one step adds to each state.
         depth: How often cells at the edge of the admitted set may be halved.
+        lipschitz: For a callable, the most that it changes over a unit of distance, or over a unit
+            along each axis. The guarantee rests on it.
     """
 
     def __init__(
         self,
         states: Iterable[Axis],
         actions: Iterable[Axis],
-        density: Mixture,
+        density: Energy,
         step: Formulas,
         *,
         threshold: float,
         disturbance: ArrayLike = 0.0,
         depth: int = 2,
+        lipschitz: ArrayLike | None = None,
     ) -> None:
-        grid = tuple(
+        grid: GridFields = tuple(
             [(a.lo, a.hi, take.whole("number", a.number), a.kind) for a in axes]
             for axes in (states, actions)
         )
         system = (
             grid,
-            density._json,
+            described(density, grid, lipschitz),
             take.formulas(step),
             take.numbers("disturbance", disturbance),
         )
@@ -138,10 +192,34 @@ class GridLDM:
         """Writes the solution. If that fails, any old file stays whole."""
         self._solved.save(path)
 
-    def value(self, state: ArrayLike, action: ArrayLike | None = None) -> float:
-        """G at one pair or, with no action, the least G in one state. Off the grid it is ∞."""
-        taken = None if action is None else take.floats("action", action)
-        return self._solved.value(take.floats("state", state), taken)
+    def value(self, state: ArrayLike, action: ArrayLike | None = None) -> Any:
+        """G at a pair or, with no action, the least G in a state. Off the grid it is ∞.
+
+        One pair gives a float. In a batch the last axes hold the states and the actions, and the
+        others broadcast.
+        """
+        (states, actions), at = self._solved.shape, take.floats("state", state)
+        if action is None:
+            rows, single = take.points("state", at, states), is_single(at, states)
+        else:
+            taken = take.floats("action", action)
+            rows = pairs(at, taken, (states, actions))
+            single = is_single(at, states) and is_single(taken, actions)
+        values = interruptible(lambda: self._solved.values(rows, action is not None), rows.size)
+        return values.item() if single else values.reshape(rows.shape[:-1])
+
+    def plot(
+        self, threshold: float, axes: tuple[int, int] = (0, 1), at: ArrayLike | None = None
+    ) -> Plot:
+        """G over a plane, with the edge of the set that the `threshold` admits.
+
+        The `axes` count the states and then the actions, from 0. If both are states, G is that of
+        the best action. The other coordinates are those of `at`, a state followed by an action, or
+        else the middle of the grid.
+        """
+        plane = [take.whole("axes", axis) for axis in axes]
+        rest = None if at is None else take.numbers("at", at)
+        return Plot(interruptible(lambda: self._solved.plot(threshold, plane, rest)))
 
     def admitted_volume(self, threshold: float) -> float:
         """The volume of the states that have an action with G within the `threshold`."""

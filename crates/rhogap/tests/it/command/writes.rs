@@ -24,7 +24,7 @@ fn a_killed_write_and_a_full_disk_leave_the_old_file() {
         format!("fit {TABLE} --out kept"),
         format!("certify {task} --report kept"),
         format!("simulate {task} --f 0 --g 20 --out kept"),
-        "ldm fit samples.csv --state x1,x2 --action u --steps 200 --out kept".into(),
+        "ldm fit samples.csv --state x1,x2 --action u --steps 200 --force --out kept".into(),
     ] {
         folder.write("kept", "");
         assert!(folder.run(&line).status < 2, "{line}");

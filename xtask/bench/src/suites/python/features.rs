@@ -174,7 +174,7 @@ fn densities(timer: &mut Timer, inputs: &Inputs) -> Result<()> {
     let options = LdmOptions { most_components: 4, steps: 500, ..LdmOptions::default() };
     let mut fitted = None;
     let flags = "ldm fit steps.csv --state x1 --action u1 --next next --components 4 --steps 500 \
-                 --out ldm.json";
+                 --level 0.9 --out ldm.json";
     timer.time("Learn an LDM, 500 steps", flags, || {
         let fit = fitted.insert(LdmFit::new(&data, &options, 0.9, &unobserved)?);
         Ok(fit.model.ldm().density().threshold(0.9)?.energy())

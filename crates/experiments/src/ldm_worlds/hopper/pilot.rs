@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::evolution::maximise;
-use crate::ldm_control::world::normal;
+use crate::ldm_worlds::world::normal;
 
 /// Each action is held for this many of the hopper's steps.
 pub(super) const HOLD: usize = 4;

@@ -5,7 +5,7 @@ use plants::Lander;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::world::{Settings, World, normal};
+use super::world::{Filtered, Pilot, Planned, World, normal};
 
 /// Each action is held for this many frames.
 const HOLD: usize = 3;
@@ -13,21 +13,12 @@ const HOLD: usize = 3;
 const FAR: f64 = 10.0;
 
 #[derive(Default)]
-pub(super) struct Landing(Lander);
+pub(crate) struct Landing(Lander);
 
 impl World for Landing {
     const NAME: &str = "lander";
     const ACTIONS: usize = 2;
     const STEPS: usize = 120;
-    const SETTINGS: Settings = Settings {
-        transitions: 40_000,
-        components: 32,
-        width: 64,
-        steps: 5000,
-        lookahead: 4,
-        discount: 0.99,
-        planner: MpcOptions { candidates: 32, horizon: 6, reach: 0.3, persistence: 0.8, seed: 0 },
-    };
 
     fn restart(&mut self, rng: &mut ChaCha8Rng) {
         let position = [rng.random_range(-4.0..4.0), rng.random_range(7.0..9.0)];
@@ -50,27 +41,30 @@ impl World for Landing {
         Some(if gentle { Ending::Finished } else { Ending::Failed })
     }
 
-    fn merit(&self) -> f64 {
-        (1.0 - distance(&self.0) / FAR).max(0.0)
-    }
-
-    fn trace(&self) -> [f64; 2] {
-        self.0.position
-    }
-
     /// Steers towards a velocity that shrinks with the distance, at a pace of its own. The
     /// hastiest pilots crash.
-    fn pilot(rng: &mut ChaCha8Rng) -> impl FnMut(&Self, &mut ChaCha8Rng) -> Vec<f64> + use<> {
+    fn pilot(rng: &mut ChaCha8Rng) -> Pilot<Self> {
         let (across, down) = (rng.random_range(0.2..0.7), rng.random_range(0.1..1.5));
         let touchdown = rng.random_range(0.3..1.2);
-        move |Self(lander), rng| {
-            let Lander { position: [x, _], velocity: [vx, vy], angle, spin } = *lander;
-            let tilt = (0.15 * (vx + across * x)).clamp(-0.4, 0.4);
-            let main = 0.14 - 0.5 * (vy + touchdown + down * lander.clearance());
-            let side = 6.0 * (angle - tilt) + 2.0 * spin;
-            [main, side].map(|action| (action + 0.3 * normal(rng)).clamp(-1.0, 1.0)).to_vec()
-        }
+        Box::new(move |Self(lander), rng| {
+            let actions = steer(lander, across, touchdown + down * lander.clearance());
+            actions.map(|action| (action + 0.3 * normal(rng)).clamp(-1.0, 1.0)).to_vec()
+        })
     }
+}
+
+impl Filtered for Landing {
+    /// It comes down at 3 m/s all the way.
+    fn astray(_: &mut ChaCha8Rng) -> Pilot<Self> {
+        Box::new(|Self(lander), _| steer(lander, 0.4, 3.0).map(|at| at.clamp(-1.0, 1.0)).to_vec())
+    }
+}
+
+/// Closes in on the pad at the rate `across`, while it sinks at `descent`.
+fn steer(lander: &Lander, across: f64, descent: f64) -> [f64; 2] {
+    let Lander { position: [x, _], velocity: [vx, vy], angle, spin } = *lander;
+    let tilt = (0.15 * (vx + across * x)).clamp(-0.4, 0.4);
+    [0.14 - 0.5 * (vy + descent), 6.0 * (angle - tilt) + 2.0 * spin]
 }
 
 fn distance(lander: &Lander) -> f64 {
@@ -79,6 +73,19 @@ fn distance(lander: &Lander) -> f64 {
 
 fn pose(state: &[f64]) -> Lander {
     Lander { position: [state[0], state[1]], angle: state[4], ..Lander::default() }
+}
+
+impl Planned for Landing {
+    const PLANNER: MpcOptions =
+        MpcOptions { candidates: 32, horizon: 6, reach: 0.3, persistence: 0.8, seed: 0 };
+
+    fn merit(&self) -> f64 {
+        (1.0 - distance(&self.0) / FAR).max(0.0)
+    }
+
+    fn trace(&self) -> [f64; 2] {
+        self.0.position
+    }
 }
 
 impl Task for Landing {

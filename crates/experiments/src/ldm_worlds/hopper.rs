@@ -8,11 +8,11 @@ use plants::Hopper;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::world::{Settings, World};
+use super::world::{Filtered, Pilot, Planned, World};
 
-pub(super) const TARGET: f64 = 3.0;
+pub(crate) const TARGET: f64 = 3.0;
 /// The length of a step, in seconds.
-pub(super) const PERIOD: f64 = Hopper::PERIOD * pilot::HOLD as f64;
+pub(crate) const PERIOD: f64 = Hopper::PERIOD * pilot::HOLD as f64;
 /// A plan is judged by where its speed would take the hopper in this many more seconds.
 const COAST: f64 = 0.5;
 /// The models see every coordinate and velocity but the distance.
@@ -20,21 +20,13 @@ const STATES: usize = 11;
 const SPEED: usize = 5;
 
 #[derive(Default)]
-pub(super) struct Hopping(Hopper);
+pub(crate) struct Hopping(Hopper);
 
 impl World for Hopping {
     const NAME: &str = "hopper";
     const ACTIONS: usize = 3;
     const STEPS: usize = 200;
-    const SETTINGS: Settings = Settings {
-        transitions: 50_000,
-        components: 32,
-        width: 64,
-        steps: 6000,
-        lookahead: 1,
-        discount: 1.0,
-        planner: MpcOptions { candidates: 32, horizon: 6, reach: 0.2, persistence: 0.8, seed: 0 },
-    };
+    const TRANSITIONS: usize = 50_000;
 
     fn restart(&mut self, rng: &mut ChaCha8Rng) {
         pilot::restart(&mut self.0, rng);
@@ -49,6 +41,31 @@ impl World for Hopping {
         self.0.has_fallen().then_some(Ending::Failed)
     }
 
+    /// Every second or two it stands, or hops at a new speed. It has no target.
+    fn pilot(rng: &mut ChaCha8Rng) -> Pilot<Self> {
+        let (noise, mut throttle, mut left) = (rng.random_range(0.08..0.2), 0.0, 0);
+        Box::new(move |Self(hopper), rng| {
+            if left == 0 {
+                throttle = if rng.random_bool(0.35) { 0.0 } else { rng.random_range(0.3..1.0) };
+                left = rng.random_range(25..70);
+            }
+            left -= 1;
+            pilot::torques(&pilot::GAINS, hopper, throttle, noise, rng).to_vec()
+        })
+    }
+}
+
+impl Filtered for Hopping {
+    /// It opens the throttle twice as far as the pilot ever does.
+    fn astray(_: &mut ChaCha8Rng) -> Pilot<Self> {
+        Box::new(|Self(hopper), rng| pilot::torques(&pilot::GAINS, hopper, 2.0, 0.0, rng).to_vec())
+    }
+}
+
+impl Planned for Hopping {
+    const PLANNER: MpcOptions =
+        MpcOptions { candidates: 32, horizon: 6, reach: 0.2, persistence: 0.8, seed: 0 };
+
     fn merit(&self) -> f64 {
         (1.0 - (self.0.state()[0] - TARGET).abs() / TARGET).max(0.0)
     }
@@ -56,19 +73,6 @@ impl World for Hopping {
     fn trace(&self) -> [f64; 2] {
         let [distance, height, ..] = self.0.state();
         [distance, height]
-    }
-
-    /// Every second or two it stands, or hops at a new speed. It has no target.
-    fn pilot(rng: &mut ChaCha8Rng) -> impl FnMut(&Self, &mut ChaCha8Rng) -> Vec<f64> + use<> {
-        let (noise, mut throttle, mut left) = (rng.random_range(0.08..0.2), 0.0, 0);
-        move |Self(hopper), rng| {
-            if left == 0 {
-                throttle = if rng.random_bool(0.35) { 0.0 } else { rng.random_range(0.3..1.0) };
-                left = rng.random_range(25..70);
-            }
-            left -= 1;
-            pilot::torques(&pilot::GAINS, hopper, throttle, noise, rng).to_vec()
-        }
     }
 }
 

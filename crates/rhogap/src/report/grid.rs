@@ -1,0 +1,57 @@
+//! A plot of the set that a grid's LDM admits.
+
+use figures::{Colour, Figure, Grid, HeatMap, Layer, Panel};
+use ldm::{GridLdm, Threshold};
+
+use crate::error::{Error, require_count};
+
+/// The points along each axis of the plot.
+const POINTS: usize = 201;
+
+/// The SVG of G over a plane, with the edge of the set that the `threshold` admits.
+///
+/// The two `axes` count the states and then the actions, from 0. If both are states, G is that of the
+/// best action. The other coordinates are those of `at`, a state and an action, or else the middle
+/// of the grid.
+pub fn plot_grid_ldm(
+    ldm: &GridLdm,
+    threshold: Threshold,
+    axes: [usize; 2],
+    at: Option<&[f64]>,
+) -> Result<String, Error> {
+    let (ranges, (n, m), edge) = (ldm.grid().ranges(), ldm.grid().shape(), threshold.energy());
+    if axes[0] == axes[1] || axes.iter().any(|&axis| axis >= n + m) {
+        return Err(Error::setting(
+            "axes",
+            format!("give two different ones, each below {}", n + m),
+        ));
+    }
+    let middle = |[lo, hi]: &[f64; 2]| lo.midpoint(*hi);
+    let at = at.map_or_else(|| ranges.iter().map(middle).collect(), <[f64]>::to_vec);
+    require_count("at", at.len(), n + m, "state and action")?;
+    ldm.value(&at[..n], &at[n..])?;
+    let of_states = axes.iter().all(|&axis| axis < n);
+    let value = |x, y| {
+        let mut pair = at.clone();
+        (pair[axes[0]], pair[axes[1]]) = (x, y);
+        let (state, action) = pair.split_at(n);
+        if of_states { ldm.state_value(state) } else { ldm.value(state, action) }
+            .unwrap_or(f64::NAN)
+    };
+    let [across, up] = axes.map(|axis| ranges[axis]);
+    let map = |show: &(dyn Fn(f64) -> f64 + Sync)| {
+        Grid::from_fn(across, up, [POINTS; 2], |x, y| show(value(x, y)))
+    };
+    // Where G is ∞ the map is left blank.
+    let values = map(&|value| if value.is_finite() { value } else { f64::NAN });
+    let admitted = map(&|value| f64::from(value <= edge));
+    let [x, y] = axes.map(|axis| match axis.checked_sub(n) {
+        Some(action) => format!("action {}", action + 1),
+        None => format!("state {}", axis + 1),
+    });
+    let outline = Layer::contours(&admitted, [0.5]).colour(Colour::Vermilion).size(2.0);
+    let panel = (Panel::new(x, y).x_limits(across[0], across[1]).y_limits(up[0], up[1]))
+        .heat_map(HeatMap::new(values).label(if of_states { "G at the best action" } else { "G" }))
+        .layer(outline.label(format!("G ≤ {}", crate::text::short(edge))));
+    Ok(Figure::new(panel).panel_size(340.0, 300.0).to_svg())
+}
