@@ -104,6 +104,7 @@ import os, signal, threading, numpy as np, rhogap
 x, u = np.random.default_rng(0).normal(size=(2, 500))
 gp = rhogap.ControlAffineGP(prior_g=1).fit(x, u, u + 0.01 * x[::-1])
 task = rhogap.Task("0", duration=9, gain=1, rate="continuous")
+long = rhogap.ldm.Training(steps=10**7)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
@@ -119,7 +120,10 @@ except KeyboardInterrupt:
 @pytest.mark.parametrize(
     ("work", "then"),
     [
-        ("rhogap.ldm.LearnedLDM.fit(x, u, 0.1 * x, report='page')", "[w.join() for w in workers]"),
+        (
+            "rhogap.ldm.LearnedLDM.fit(x, u, 0.1 * x, training=long, report='page')",
+            "[w.join() for w in workers]",
+        ),
         ("gp.simulate(task, f=0, g=1, step=1e-7, report='page')", "assert workers"),
     ],
     ids=["work that stops", "work that is left running"],

@@ -199,8 +199,14 @@ impl Variable {
 pub(super) fn require_small_chunks(dataset: &Dataset, bytes: usize) -> Result<(), Failure> {
     let chunk = dataset.chunk_shape().map_err(Failure::damaged)?.unwrap_or_default();
     let record = dataset.element_size().map_err(Failure::damaged)? as usize;
-    let spare = element_count(&lengths(&chunk)).saturating_mul(record).saturating_sub(bytes);
-    Failure::limit(spare, SPARE_BYTES, "unused bytes in a chunk")
+    let unpacked = element_count(&lengths(&chunk)).saturating_mul(record);
+    Failure::limit(unpacked.saturating_sub(bytes), SPARE_BYTES, "unused bytes in a chunk")?;
+    // The library sets aside whatever size a chunk's index claims.
+    let most = unpacked.saturating_mul(2).saturating_add(SPARE_BYTES) as u64;
+    match dataset.chunks().unwrap_or_default().iter().any(|chunk| chunk.storage_size > most) {
+        true => Err(Failure::damaged("a chunk is stored in far more bytes than it holds")),
+        false => Ok(()),
+    }
 }
 
 /// A field's value in each element of its struct. In an array of structs, the field lists references.

@@ -77,3 +77,18 @@ fn a_minari_dataset_is_one_table_whose_matrices_can_be_named_whole() {
     let one = Table::read_columns(path, &["/episode_2/actions"]).unwrap();
     assert_eq!(one.column("/episode_2/actions").unwrap(), [0.0, 1.0, 0.0]);
 }
+
+#[test]
+fn chunks_that_claim_gigabytes_are_refused_unread() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/minari/data/main_data.hdf5");
+    let (mut bytes, file) = (std::fs::read(path).unwrap(), tempfile::NamedTempFile::new().unwrap());
+    // In a node of a tree of chunks, the first chunk's size follows a header of 24 bytes.
+    for node in 0..bytes.len() - 28 {
+        if bytes[node..].starts_with(b"TREE\x01") {
+            bytes[node + 24..node + 28].fill(0xf0);
+        }
+    }
+    std::fs::write(&file, bytes).unwrap();
+    let fault = Table::read_columns(&file, &["actions"]).unwrap_err().to_string();
+    assert!(fault.contains("far more bytes"), "{fault}");
+}
