@@ -79,8 +79,12 @@ impl Model {
     ) -> Result<Self, ControlError> {
         let chains = (self.chains.iter())
             .map(|posterior| Ok(Posterior::new(posterior.prior().clone(), rows(posterior)?)?));
-        let chains = chains.collect::<Result<_, ControlError>>()?;
-        Ok(Self { chains, evidence: self.evidence.clone(), is_identified: self.is_identified })
+        Ok(self.with_posteriors(chains.collect::<Result<_, ControlError>>()?))
+    }
+
+    /// The same evidence, with other posteriors of the same shape.
+    pub(crate) fn with_posteriors(&self, chains: Vec<Posterior>) -> Self {
+        Self { chains, evidence: self.evidence.clone(), is_identified: self.is_identified }
     }
 
     #[cfg(feature = "online")]
@@ -101,6 +105,20 @@ impl Model {
     /// What the data shows besides f and g. It is empty unless the model was [`identified`](Self::identified).
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
+    }
+
+    /// The value that the posteriors count an input from: its [origin](identify::InputPath::origins),
+    /// which is zero unless the logged input is far from there. It acts until the law's first input arrives.
+    ///
+    /// Tasks, controllers, certificates and advice give inputs as they were logged.
+    pub fn input_origin(&self, input: usize) -> f64 {
+        self.evidence.input_path.origin(input)
+    }
+
+    /// Turns rows of inputs as the posteriors count them into inputs as they were logged.
+    pub(crate) fn add_origins(&self, inputs: &mut [f64]) {
+        let origins = self.evidence.input_path.origins.iter().cycle();
+        inputs.iter_mut().zip(origins).for_each(|(input, origin)| *input += origin);
     }
 
     /// m, the number of chains and of inputs.
@@ -157,7 +175,7 @@ impl Model {
             let trends = posterior.trend_sizes().into_iter();
             let signs = trends.filter_map(|(trend, size)| match trend.shape {
                 Shape::Sign(state) => Some(Friction { component: trend.component, state, size }),
-                Shape::Constant => None,
+                Shape::Constant | Shape::Linear { .. } => None,
             });
             signs.collect()
         };

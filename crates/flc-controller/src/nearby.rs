@@ -12,6 +12,8 @@ use crate::task::resolved::Task;
 
 /// Below this rank, the posterior itself is quick enough.
 const QUICK_RANK: usize = 400;
+/// A tube in a plane has so few nodes that it is up to this rank, and a wide tube is then far tighter.
+const QUICK_RANK_IN_A_PLANE: usize = 1000;
 /// The region of a local posterior: its points, and how many length scales it reaches from the reference.
 const REGION: (usize, f64) = (1500, 0.06);
 /// The instants at which the posterior itself is asked how well it knows the reference.
@@ -31,7 +33,7 @@ impl<'a> Nearby<'a> {
     /// One for each chain. They depend on the data and the reference alone, as a choice of nodes must.
     pub(crate) fn all(model: &'a Model, task: &Task) -> Result<Vec<Self>, ControlError> {
         let posteriors = model.posteriors().iter();
-        if posteriors.clone().all(|posterior| rank(posterior) < QUICK_RANK) {
+        if posteriors.clone().all(is_quick) {
             return Ok(posteriors.map(Self::Exact).collect());
         }
         let (mut random, scales) = (ChaCha8Rng::seed_from_u64(0), model.shortest_lengthscales());
@@ -69,7 +71,7 @@ impl<'a> Nearby<'a> {
         let local = LocalPosterior::new(posterior, region, &tolerances, rank(posterior) / 2)?;
         let (exact, local) =
             (Self::Exact(posterior), local.map(|local| Self::Local(posterior, Box::new(local))));
-        Ok(local.filter(|_| rank(posterior) >= QUICK_RANK).unwrap_or(exact))
+        Ok(local.filter(|_| !is_quick(posterior)).unwrap_or(exact))
     }
 
     /// About the multiply-adds for one point.
@@ -112,6 +114,11 @@ impl<'a> Nearby<'a> {
         };
         (0..size).map(column).collect()
     }
+}
+
+fn is_quick(posterior: &Posterior) -> bool {
+    rank(posterior)
+        < if posterior.prior().states() <= 2 { QUICK_RANK_IN_A_PLANE } else { QUICK_RANK }
 }
 
 fn rank(posterior: &Posterior) -> usize {

@@ -3,11 +3,12 @@
 use crate::error::GpError;
 use crate::factor::{Factor, Goal, MAX_DENSE_ROWS};
 use crate::posterior::{Conditioning, LOOSE_TRUNCATION, Posterior};
+use crate::prior::Prior;
 use crate::rows::Rows;
 
 const FOLDS: usize = 5;
 /// Each fold takes several blocks, so that no region of a log is left out whole.
-const BLOCKS: usize = 8 * FOLDS;
+pub(crate) const BLOCKS: usize = 8 * FOLDS;
 
 /// Each row's error when it is predicted without its neighbours in time.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,33 +50,35 @@ impl Posterior {
     /// Neighbouring rows of a log are alike, so a random split would flatter. The rows are cut into
     /// 40 contiguous blocks instead, and every fifth block is held out at a time.
     pub fn held_out(&self) -> Result<HeldOut, GpError> {
-        let (rows, count) = (self.rows(), self.rows().len());
-        if count < FOLDS {
-            return Err(GpError::TooFewRows { rows: count, needed: FOLDS });
-        }
-        let fold_of = |row: usize| row * BLOCKS.min(count) / count % FOLDS;
-        let mut held_out = HeldOut {
-            residuals: vec![0.0; count],
-            model_sds: vec![0.0; count],
-            noise_sd: self.data.noise.sqrt(),
-        };
-        for fold in 0..FOLDS {
-            let (hidden, given): (Vec<usize>, Vec<usize>) =
-                (0..count).partition(|&row| fold_of(row) == fold);
-            let data = Conditioning::new(self.prior().clone(), rows.select(given.iter().copied()))?;
-            let goal = Goal::new(10.0 * LOOSE_TRUNCATION, count);
-            let factor = Factor::new(data.problem(), &[goal], MAX_DENSE_ROWS)?;
-            // In batches, so that the predictions of a long log are never all held.
-            for batch in hidden.chunks(1 << 15) {
-                let test: Rows = rows.select(batch.iter().copied());
-                for ((&row, (_, u, y)), prediction) in
-                    batch.iter().zip(test.iter()).zip(data.predict(&factor, test.x()).iter())
-                {
-                    held_out.residuals[row] = y - prediction.mean_at(u);
-                    held_out.model_sds[row] = prediction.sd_at(u);
-                }
+        let (residuals, model_sds) = held_out(self.prior(), self.rows())?;
+        Ok(HeldOut { residuals, model_sds, noise_sd: self.data.noise.sqrt() })
+    }
+}
+
+/// Each row's held-out residual, and the model's deviation there.
+pub(crate) fn held_out(prior: &Prior, rows: &Rows) -> Result<(Vec<f64>, Vec<f64>), GpError> {
+    let count = rows.len();
+    if count < FOLDS {
+        return Err(GpError::TooFewRows { rows: count, needed: FOLDS });
+    }
+    let fold_of = |row: usize| row * BLOCKS.min(count) / count % FOLDS;
+    let (mut residuals, mut model_sds) = (vec![0.0; count], vec![0.0; count]);
+    for fold in 0..FOLDS {
+        let (hidden, given): (Vec<usize>, Vec<usize>) =
+            (0..count).partition(|&row| fold_of(row) == fold);
+        let data = Conditioning::new(prior.clone(), rows.select(given.iter().copied()))?;
+        let goal = Goal::new(10.0 * LOOSE_TRUNCATION, count);
+        let factor = Factor::new(data.problem(), &[goal], MAX_DENSE_ROWS)?;
+        // In batches, so that the predictions of a long log are never all held.
+        for batch in hidden.chunks(1 << 15) {
+            let test: Rows = rows.select(batch.iter().copied());
+            for ((&row, (_, u, y)), prediction) in
+                batch.iter().zip(test.iter()).zip(data.predict(&factor, test.x()).iter())
+            {
+                residuals[row] = y - prediction.mean_at(u);
+                model_sds[row] = prediction.sd_at(u);
             }
         }
-        Ok(held_out)
     }
+    Ok((residuals, model_sds))
 }

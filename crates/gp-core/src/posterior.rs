@@ -151,7 +151,7 @@ impl Posterior {
     /// Says whether the prior [was fitted](Prior::is_fitted). Pass `false` only if you know the
     /// hyperparameters to be right: it narrows every band.
     pub fn set_fitted(&mut self, fitted: bool) {
-        self.data.prior.fitted = fitted;
+        self.data.prior.set_fitted(fitted);
     }
 
     /// How many basis functions stand for the rows at reduced rank, or `None` if the factor is dense.

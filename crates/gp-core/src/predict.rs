@@ -8,7 +8,7 @@ use numerics::check;
 use rayon::prelude::*;
 
 use crate::error::GpError;
-use crate::factor::{Factor, Goal, MAX_DENSE_ROWS, MAX_RANK, Projection};
+use crate::factor::{Expansion, Factor, Goal, MAX_DENSE_ROWS, MAX_RANK, Projection};
 use crate::linalg::row_products;
 use crate::posterior::{Conditioning, Posterior};
 use crate::prediction::{Prediction, Predictions};
@@ -117,6 +117,11 @@ impl Posterior {
         for (component, gradient) in gradients.chunks_exact_mut(x.len()).enumerate() {
             let (centres, expansion) = self.factor.expansion(self.data.problem(), component);
             prior.kernel_of(component).weighted_gradient(centres, x, &expansion.weights, gradient);
+            for (trend, size) in prior.trends_of(component).zip(&expansion.trend_sizes) {
+                if let Some(state) = trend.shape.sloping_state() {
+                    gradient[state] += size;
+                }
+            }
             prior.means()[component].gradient(x, &mut of_prior);
             gradient.iter_mut().zip(&of_prior).for_each(|(sum, term)| *sum += term);
         }
@@ -131,10 +136,15 @@ impl Posterior {
         self.factor.project(problem, x, &mut projection);
         let mut gradients = vec![0.0; prior.components() * x.len()];
         for (component, gradient) in gradients.chunks_exact_mut(x.len()).enumerate() {
-            let (centres, weights) =
+            let (centres, Expansion { weights, trend_sizes }) =
                 self.factor.explaining_weights(problem, component, &projection.parts[component]);
             prior.kernel_of(component).weighted_gradient(centres, x, &weights, gradient);
             gradient.iter_mut().for_each(|slope| *slope *= -2.0);
+            for (trend, explained) in prior.trends_of(component).zip(trend_sizes) {
+                if let Some(state) = trend.shape.sloping_state() {
+                    gradient[state] += 2.0 * (trend.sd.powi(2) * trend.shape.value(x) - explained);
+                }
+            }
         }
         Ok(gradients)
     }
@@ -193,6 +203,13 @@ impl Posterior {
 }
 
 impl Conditioning {
+    /// At a truncation that a comparison of two posteriors doesn't notice.
+    pub(crate) fn predict_roughly(&self, points: &[f64]) -> Result<Predictions, GpError> {
+        const TRUNCATION: f64 = 0.1;
+        let goal = Goal::new(TRUNCATION, self.rows.len());
+        Ok(self.predict(&Factor::new(self.problem(), &[goal], MAX_DENSE_ROWS)?, points))
+    }
+
     pub(crate) fn predict(&self, factor: &Factor, points: &[f64]) -> Predictions {
         let (states, components) = (self.prior.states(), self.prior.components());
         let size = Prediction::size(components);

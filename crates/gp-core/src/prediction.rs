@@ -117,6 +117,28 @@ pub struct Predictions {
 }
 
 impl Predictions {
+    /// The same belief about f + Σⱼ gⱼ (uⱼ − originⱼ), written as f′ + Σⱼ gⱼ uⱼ, with f′ = f − Σⱼ gⱼ originⱼ.
+    ///
+    /// Missing `origins` are zero.
+    #[must_use]
+    pub fn with_inputs_counted_from(mut self, origins: &[f64]) -> Self {
+        let components = self.components;
+        for values in self.values.chunks_exact_mut(Prediction::size(components)) {
+            let (means, rest) = values.split_at_mut(components);
+            let (errors, covariances) = rest.split_at_mut(components);
+            for (gain, origin) in (1..components).zip(origins) {
+                means[0] -= origin * means[gain];
+                errors[0] += origin.abs() * errors[gain];
+                (0..components)
+                    .for_each(|c| covariances[c] -= origin * covariances[gain * components + c]);
+                covariances
+                    .chunks_exact_mut(components)
+                    .for_each(|row| row[0] -= origin * row[gain]);
+            }
+        }
+        self
+    }
+
     /// The number of points.
     pub fn len(&self) -> usize {
         self.values.len() / Prediction::size(self.components)

@@ -10,16 +10,25 @@ use crate::error::GpError;
 use crate::rows::{Rows, check_finite};
 
 /// Each trend adds a column to every factor.
-const MAX_TRENDS: usize = 64;
+const MAX_TRENDS: usize = 128;
+/// A band this many times wider says nothing.
+pub(crate) const WIDEST: f64 = 1000.0;
 
 /// The known form of a [`Trend`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     /// 1 everywhere.
     Constant,
     /// The sign of one state, counted from 0. On a velocity, this is Coulomb friction.
     Sign(usize),
+    /// One state less a constant. Its size is a slope, such as a spring's or a damper's.
+    Linear {
+        /// The state, counted from 0.
+        state: usize,
+        /// Where the shape is zero.
+        centre: f64,
+    },
 }
 
 impl Shape {
@@ -31,7 +40,13 @@ impl Shape {
             Self::Sign(state) => {
                 x.get(state).map_or(f64::NAN, |&x| f64::from(i8::from(x > 0.0) - i8::from(x < 0.0)))
             }
+            Self::Linear { state, centre } => x.get(state).map_or(f64::NAN, |x| x - centre),
         }
+    }
+
+    /// The state along which h rises by one per unit, if it is [linear](Self::Linear).
+    pub fn sloping_state(self) -> Option<usize> {
+        if let Self::Linear { state, .. } = self { Some(state) } else { None }
     }
 }
 
@@ -55,7 +70,8 @@ pub struct Prior {
     noise_sd: f64,
     means: Vec<Arc<dyn StateFunction>>,
     trends: Vec<Trend>,
-    pub(crate) fitted: bool,
+    fitted: bool,
+    widening: f64,
 }
 
 impl Prior {
@@ -65,7 +81,7 @@ impl Prior {
         let kernel = kernel.into();
         let means =
             vec![Arc::new(Constant(0.0)) as Arc<dyn StateFunction>; kernel.components().len()];
-        Ok(Self { kernel, noise_sd, means, trends: Vec::new(), fitted: false })
+        Ok(Self { kernel, noise_sd, means, trends: Vec::new(), fitted: false, widening: 1.0 })
     }
 
     /// Sets the prior mean of f, then that of each gⱼ.
@@ -74,27 +90,55 @@ impl Prior {
         Ok(Self { means, ..self })
     }
 
-    /// Sets the trends, of which there may be 64.
+    /// Sets the trends, of which there may be 128.
     pub fn with_trends(self, trends: Vec<Trend>) -> Result<Self, GpError> {
         check::limit("trends", trends.len() as f64, MAX_TRENDS as f64)?;
         for trend in &trends {
             check::size("trend's deviation", trend.sd)?;
             check::index("component", trend.component, self.components())?;
-            if let Shape::Sign(state) = trend.shape {
+            if let Shape::Sign(state) | Shape::Linear { state, .. } = trend.shape {
                 check::index("state", state, self.states())?;
+            }
+            if let Shape::Linear { centre, .. } = trend.shape {
+                check_finite("trend's centre", 1, 0, &[centre])?;
             }
         }
         Ok(Self { trends, ..self })
     }
 
     /// Says whether the hyperparameters were [fitted](Self::is_fitted).
-    pub fn with_fitted(self, fitted: bool) -> Self {
-        Self { fitted, ..self }
+    /// Known ones need no [widening](Self::widening), so `false` resets that.
+    pub fn with_fitted(mut self, fitted: bool) -> Self {
+        self.set_fitted(fitted);
+        self
+    }
+
+    pub(crate) fn set_fitted(&mut self, fitted: bool) {
+        self.fitted = fitted;
+        self.widening = if fitted { self.widening } else { 1.0 };
+    }
+
+    /// Marks the prior as fitted, with this [widening](Self::widening), which is from 1 to 1,000.
+    pub fn with_widening(mut self, widening: f64) -> Result<Self, GpError> {
+        self.set_widening(widening).map(|()| self)
+    }
+
+    pub(crate) fn set_widening(&mut self, widening: f64) -> Result<(), GpError> {
+        let is_usable = (1.0..=WIDEST).contains(&widening);
+        check::require(is_usable, "widening", widening, "from 1 to 1000")?;
+        (self.fitted, self.widening) = (true, widening);
+        Ok(())
+    }
+
+    /// The factor on the posterior's deviations that allows for other hyperparameters, which the rows
+    /// don't rule out. A default [`fit`](crate::fit()) measures it, and for any other prior it is 1.
+    ///
+    /// The bands of `rhogap-uniform-bounds` include it. Predictions don't.
+    pub fn widening(&self) -> f64 {
+        self.widening
     }
 
     /// Whether the hyperparameters are estimates from data, as after a default [`fit`](crate::fit()).
-    ///
-    /// Estimates can be wrong, so the bands of `rhogap-uniform-bounds` widen themselves for them.
     pub fn is_fitted(&self) -> bool {
         self.fitted
     }
@@ -144,16 +188,16 @@ impl Prior {
             .sum()
     }
 
-    /// The largest prior variance of `component`, trends included.
-    pub(crate) fn total_variance(&self, component: usize) -> f64 {
-        self.kernel_of(component).variance()
-            + self.trends_of(component).map(|trend| trend.sd * trend.sd).sum::<f64>()
+    /// The prior variance of `component` where its linear trends are zero.
+    pub(crate) fn central_variance(&self, component: usize) -> f64 {
+        let level = self.trends_of(component).filter(|trend| trend.shape.sloping_state().is_none());
+        self.kernel_of(component).variance() + level.map(|trend| trend.sd * trend.sd).sum::<f64>()
     }
 
-    /// The largest prior variance of f + Σⱼ gⱼ uⱼ.
-    pub(crate) fn variance_at(&self, u: &[f64]) -> f64 {
-        self.total_variance(0)
-            + u.iter().enumerate().map(|(j, u)| u * u * self.total_variance(j + 1)).sum::<f64>()
+    /// The prior variance of f + Σⱼ gⱼ uⱼ at `x`.
+    pub(crate) fn variance_at(&self, x: &[f64], u: &[f64]) -> f64 {
+        let of = |c: usize| self.kernel_of(c).variance() + self.trend_covariance(c, x, x);
+        of(0) + u.iter().enumerate().map(|(j, u)| u * u * of(j + 1)).sum::<f64>()
     }
 
     /// A target less its prior mean.

@@ -73,11 +73,15 @@ pub(crate) fn representative(rows: &Rows, count: usize) -> Rows {
     edges.iter().for_each(|&row| taken[row] = true);
     let others: Vec<usize> = (0..rows.len()).filter(|&row| !taken[row]).collect();
     let wanted = count.saturating_sub(edges.len());
-    for k in 0..wanted {
-        // A golden-ratio offset inside each stride, so that a periodic log isn't met at one phase.
-        let (start, end) = (k * others.len() / wanted, (k + 1) * others.len() / wanted);
-        let offset = (k as f64 * 0.618_033_988_749_895).fract() * (end - start) as f64;
-        taken[others[start + offset as usize]] = true;
-    }
+    spaced(others.len(), wanted).for_each(|index| taken[others[index]] = true);
     rows.select((0..rows.len()).filter(|&row| taken[row]))
+}
+
+/// `count` of the indices below `total`, in order. Each has a golden-ratio offset inside its stride, so that
+/// a periodic log isn't met at one phase.
+pub(crate) fn spaced(total: usize, count: usize) -> impl Iterator<Item = usize> {
+    (0..count).map(move |k| {
+        let (start, end) = (k * total / count, (k + 1) * total / count);
+        start + ((k as f64 * 0.618_033_988_749_895).fract() * (end - start) as f64) as usize
+    })
 }

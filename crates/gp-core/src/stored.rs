@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kernels::ControlAffineKernel;
 use numerics::{Constant, StateFunction};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::error::GpError;
@@ -11,8 +12,10 @@ use crate::posterior::Posterior;
 use crate::prior::{Prior, Trend};
 use crate::rows::Rows;
 
-/// The version of [`StoredPosterior`] that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of [`StoredPosterior`] that this release writes. It reads the earlier one too.
+pub const FORMAT_VERSION: u32 = 2;
+/// Version 1 has no `widening`. This is the one that its fitted priors were released with.
+const WIDENING_OF_VERSION_1: f64 = 1.75;
 
 /// A prior and its rows. The factor is computed again when it is restored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,11 +26,12 @@ pub struct StoredPosterior {
     means: Vec<String>,
     trends: Vec<Trend>,
     omitted_rows: usize,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    fitted: bool,
-    /// What marks a fitted prior in the files of release 0.2.0.
+    /// Only a fitted prior has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    covering_disturbance: Option<f64>,
+    widening: Option<f64>,
+    /// What marks a fitted prior in version 1: a flag, or a number under the other name.
+    #[serde(default, skip_serializing, alias = "covering_disturbance")]
+    fitted: Option<IgnoredAny>,
     rows: Rows,
 }
 
@@ -48,14 +52,19 @@ impl Posterior {
             means: formulas.collect::<Result<_, _>>()?,
             trends: prior.trends().to_vec(),
             omitted_rows: self.omitted_rows,
-            fitted: prior.is_fitted(),
-            covering_disturbance: None,
+            widening: prior.is_fitted().then_some(prior.widening()),
+            fitted: None,
             rows: self.rows().clone(),
         })
     }
 }
 
 impl StoredPosterior {
+    /// Marks the prior as fitted, for a file of release 0.1.0, which says so outside its posteriors.
+    pub fn marked_as_fitted(self) -> Self {
+        Self { fitted: Some(IgnoredAny), ..self }
+    }
+
     /// The posterior again, if its prior means are constants.
     pub fn restore(self) -> Result<Posterior, GpError> {
         self.restore_with(|_, _| Err("it is a formula, which needs a parser"))
@@ -66,7 +75,7 @@ impl StoredPosterior {
         self,
         parse: impl Fn(&str, usize) -> Result<Arc<dyn StateFunction>, E>,
     ) -> Result<Posterior, GpError> {
-        if self.format_version != FORMAT_VERSION {
+        if !(1..=FORMAT_VERSION).contains(&self.format_version) {
             return Err(GpError::Version { found: self.format_version, known: FORMAT_VERSION });
         }
         let means =
@@ -78,11 +87,13 @@ impl StoredPosterior {
                     .map_err(|cause| GpError::Mean { component, cause: cause.to_string() }),
             });
         let means = means.collect::<Result<_, _>>()?;
-        let prior =
+        let mut prior =
             Prior::new(self.kernel, self.noise_sd)?.with_means(means)?.with_trends(self.trends)?;
+        if let Some(widening) = self.widening.or(self.fitted.map(|_| WIDENING_OF_VERSION_1)) {
+            prior.set_widening(widening)?;
+        }
         let mut posterior = Posterior::new(prior, self.rows)?;
         posterior.omitted_rows = posterior.omitted_rows.saturating_add(self.omitted_rows);
-        posterior.set_fitted(self.fitted || self.covering_disturbance.is_some());
         Ok(posterior)
     }
 }

@@ -22,7 +22,7 @@ impl Posterior {
         {
             return Err(GpError::Contradiction { first, second: row });
         }
-        let trace = data.trace + data.prior.variance_at(u);
+        let trace = data.trace + data.prior.variance_at(x, u);
         data.rows.append(x, u, y);
         data.residuals.push(residual);
         // Each time the rows have doubled, a dense factor checks whether reduced rank would now do.
@@ -49,7 +49,7 @@ impl Posterior {
     pub fn remove(&mut self, row: usize) -> Result<(), GpError> {
         let data = &mut self.data;
         check::index("row", row, data.rows.len())?;
-        let trace = data.trace - data.prior.variance_at(data.rows.input(row));
+        let trace = data.trace - data.prior.variance_at(data.rows.state(row), data.rows.input(row));
         // Taking away most of the trace would leave little but its rounding.
         let updated = (trace > 1e-6 * data.trace
             && working_noise(&data.prior, trace) == data.noise)

@@ -1,19 +1,24 @@
 //! What a model is fitted to.
 
 use gp_core::Rows;
+use kernels::MAX_STATES;
 
 use crate::error::{Argument, Error};
-use crate::evidence::{LogSampling, Resonance, Sensor};
+use crate::evidence::{DelayDoubt, Lag, LogSampling, Resonance, Sensor};
+use crate::fault::Fault;
+use crate::findings::{LogFindings, better_order};
 use crate::names::{Names, named, numbered};
-use crate::outcome::{Outcome, outcome_of};
+use crate::outcome::{Halt, Outcome, outcome_of};
+use crate::refusal::Refusal;
 use crate::samples::Samples;
 use crate::screen::screening::{Screening, screen};
-use crate::signal::options::LogOptions;
-use crate::signal::prepare::AlignedLog;
-use crate::signal::resonance::ladder::resonance;
+use crate::signal::aligned::AlignedLog;
+use crate::signal::options::{HIGHEST_ORDER, LogOptions};
 use crate::signal::run::Run;
-use crate::signal::sensor::sensors;
 use crate::signal::timeline::clock_notes;
+
+/// Where the quick regression leaves more than this share of the variance, other orders are tried.
+const POORLY_EXPLAINED: f64 = 0.25;
 
 /// Rows of state, input and highest derivative, ready for [`identify`](crate::identify()).
 #[derive(Clone, Debug)]
@@ -27,54 +32,73 @@ pub struct Data {
     pub(crate) log: Option<LogFindings>,
     pub(crate) warnings: Vec<String>,
     pub(crate) notes: Vec<String>,
-}
-
-/// What a raw log shows that its rows don't.
-#[derive(Clone, Debug)]
-pub(crate) struct LogFindings {
-    pub(crate) sampling: LogSampling,
-    /// The number of rows in each unbroken stretch.
-    pub(crate) stretches: Vec<usize>,
-    /// One per chain.
-    pub(crate) sensors: Vec<Sensor>,
-    pub(crate) resonance: Resonance,
+    /// The same log with one state more in each chain, if its inputs have a lag that matters.
+    pub(crate) lagging: Option<Box<Self>>,
+    /// Another order that explains a doubtful log far better.
+    pub(crate) better_order: Option<usize>,
 }
 
 impl Data {
-    /// Estimates the derivatives of logged positions, and aligns the inputs with them. The positions
-    /// are called `q`, and the inputs `u`.
+    /// Leaves out the logging [faults](Fault), estimates the derivatives of the positions, and aligns
+    /// the inputs with them. The positions are called `q`, and the inputs `u`.
     ///
     /// Too little data, too much noise, a still position and a constant input are refused.
     pub fn from_runs(runs: &[Run], options: &LogOptions) -> Result<Outcome<Self>, Error> {
         outcome_of(|| {
-            let aligned = AlignedLog::new(runs, options)?;
-            let prepared = aligned.prepared();
-            let (samples, rows) = (prepared.samples, aligned.moving());
-            let (positions, inputs) = (named("q", samples.chains), named("u", samples.input_count));
-            let log = LogFindings {
-                sampling: LogSampling {
-                    rate_hz: prepared.rate_hz,
-                    cutoff_hz: prepared.cutoff_hz,
-                    input_delay_s: prepared.delay_s,
-                },
-                stretches: rows.stretches(),
-                sensors: sensors(runs, &rows, aligned.delay, &prepared.screening.chains),
-                resonance: resonance(&rows, aligned.delay),
+            let aligned = match AlignedLog::new(runs, options) {
+                Err(Halt::Refused(refusal @ Refusal::TooNoisy { .. })) => {
+                    return Err(refusal.with_order(better_order(runs, options, 1.0)).into());
+                }
+                other => other?,
             };
-            let mut notes = clock_notes(runs)?;
-            let rests = Some(prepared.rest_rows).filter(|&rows| rows > 0);
-            notes
-                .extend(rests.map(|rows| format!("{rows} samples dropped while the plant rested")));
-            Ok(Self {
-                names: Names::of_log(&positions, inputs, options.order),
-                periods: periods_of_states(&prepared.periods, options.order),
-                samples,
-                screening: Outcome::Accepted(prepared.screening),
-                log: Some(log),
-                warnings: Vec::new(),
-                notes,
-            })
+            let lag = options.delay_s.is_none().then(|| aligned.lag()).flatten();
+            let mut data = Self::of_log(runs, &aligned, lag)?;
+            // At too high an order, the input is a function of the states, and seems to be feedback.
+            let unexplained =
+                if aligned.screening().check().is_ok() { aligned.unexplained() } else { 1.0 };
+            let is_doubtful = unexplained > POORLY_EXPLAINED
+                || aligned.delay_doubt() == Some(DelayDoubt::TooEarly);
+            drop(aligned);
+
+            let higher = LogOptions { order: options.order + 1, ..options.clone() };
+            let has_room =
+                higher.order <= HIGHEST_ORDER && higher.order * data.samples.chains <= MAX_STATES;
+            if let Some(lag) = lag.filter(|lag| lag.matters() && has_room)
+                && let Ok(aligned) = AlignedLog::new(runs, &higher)
+            {
+                let lag = Some(Lag { is_state: true, ..lag });
+                data.lagging = Some(Box::new(Self::of_log(runs, &aligned, lag)?));
+            } else if is_doubtful {
+                data.better_order = better_order(runs, options, unexplained);
+            }
+            Ok(data)
         })
+    }
+
+    fn of_log(runs: &[Run], aligned: &AlignedLog, lag: Option<Lag>) -> Result<Self, Error> {
+        let prepared = aligned.prepared();
+        let log = LogFindings::new(runs, aligned, &prepared, lag);
+        let (samples, mut notes) = (prepared.samples, clock_notes(runs)?);
+        let order = samples.state_count / samples.chains;
+        let (positions, inputs) = (named("q", samples.chains), named("u", samples.input_count));
+        let rests = Some(prepared.rest_rows).filter(|&rows| rows > 0);
+        notes.extend(rests.map(|rows| format!("{rows} samples dropped while the plant rested")));
+        Ok(Self {
+            names: Names::of_log(&positions, inputs, order),
+            periods: periods_of_states(&prepared.periods, order),
+            samples,
+            screening: Outcome::Accepted(prepared.screening),
+            log: Some(log),
+            warnings: Vec::new(),
+            notes,
+            lagging: None,
+            better_order: None,
+        })
+    }
+
+    /// The same data, whose model will have the order that was asked for even if a [`Lag`] matters.
+    pub fn at_given_order(self) -> Self {
+        Self { lagging: None, ..self }
     }
 
     /// Takes rows that already hold the states, in the order recorded. They are called `x`, `u` and `y`.
@@ -108,26 +132,40 @@ impl Data {
             log: None,
             warnings: Vec::new(),
             notes: Vec::new(),
+            lagging: None,
+            better_order: None,
         })
     }
 
     /// The same data under other names, which the model keeps.
-    pub fn with_names(self, names: Names) -> Result<Self, Error> {
+    pub fn with_names(mut self, names: Names) -> Result<Self, Error> {
         let Samples { chains, state_count, input_count, .. } = self.samples;
         Argument::Names.require_count(names.states.len(), state_count, "state")?;
         Argument::Names.require_count(names.inputs.len(), input_count, "input")?;
         Argument::Names.require_count(names.targets.len(), chains, "target")?;
+        if let Some(lagging) = &mut self.lagging {
+            lagging.names = names.raised();
+        }
         Ok(Self { names, ..self })
     }
 
     /// Notes a doubt about the data, which the model keeps among its [warnings](crate::Fitted::warnings).
     pub fn add_warning(&mut self, doubt: String) {
+        self.lagging.iter_mut().for_each(|lagging| lagging.add_warning(doubt.clone()));
         self.warnings.push(doubt);
     }
 
     /// Adds what was done to the rows before they came here to the model's [notes](crate::Fitted::notes).
     pub fn prepend_notes(&mut self, notes: impl IntoIterator<Item = String>) {
+        let notes: Vec<String> = notes.into_iter().collect();
+        self.lagging.iter_mut().for_each(|lagging| lagging.prepend_notes(notes.clone()));
         self.notes.splice(..0, notes);
+    }
+
+    /// Lets whoever read the runs from files say where each [`Fault`] is in them.
+    pub fn locate_faults(&mut self, locate: &dyn Fn(&mut Fault)) {
+        self.lagging.iter_mut().for_each(|lagging| lagging.locate_faults(locate));
+        self.log.iter_mut().flat_map(|log| &mut log.faults).for_each(locate);
     }
 
     /// What the states, inputs and targets are called.
@@ -150,11 +188,20 @@ impl Data {
         self.log.as_ref().map(|log| log.resonance)
     }
 
-    /// The rows with the target of one chain.
-    pub(crate) fn rows(&self, chain: usize) -> Result<Rows, Error> {
+    /// The rows with the target of one chain, and with the inputs counted from their `origins`.
+    ///
+    /// A model with `friction` has it jump where the row's own speed is zero. The filter has rounded that
+    /// jump in a log's targets, so they get it back.
+    pub(crate) fn rows(&self, chain: usize, friction: f64, origins: &[f64]) -> Result<Rows, Error> {
         let Samples { chains, state_count, input_count, states, inputs, targets } = &self.samples;
-        let targets = targets.iter().skip(chain).step_by(*chains).copied().collect();
-        Ok(Rows::new(*state_count, *input_count, states.clone(), inputs.clone(), targets)?)
+        let mut targets: Vec<f64> = targets.iter().skip(chain).step_by(*chains).copied().collect();
+        if let Some(log) = &self.log {
+            let rounded = targets.iter_mut().zip(&log.sign_errors[chain]);
+            rounded.for_each(|(target, error)| *target += friction * error);
+        }
+        let mut inputs = inputs.clone();
+        inputs.iter_mut().zip(origins.iter().cycle()).for_each(|(input, origin)| *input -= origin);
+        Ok(Rows::new(*state_count, *input_count, states.clone(), inputs, targets)?)
     }
 }
 

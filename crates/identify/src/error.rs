@@ -73,6 +73,8 @@ pub enum Argument {
     Y,
     /// The number of a row.
     Row,
+    /// The horizon of a [simulation](crate::Fitted::replay).
+    Horizon,
 }
 
 impl fmt::Display for Argument {
@@ -94,6 +96,7 @@ impl fmt::Display for Argument {
             Self::U => "u",
             Self::Y => "y",
             Self::Row => "the row",
+            Self::Horizon => "the horizon",
         })
     }
 }

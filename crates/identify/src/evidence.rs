@@ -13,6 +13,107 @@ pub struct Evidence {
     pub resonance: Option<Resonance>,
     /// Whether the user chose the prior, with a [`Variant`](crate::Variant) other than the default.
     pub prior_given: bool,
+    /// What the log shows of the way from the inputs to the plant, and of states that the model lacks.
+    pub input_path: InputPath,
+}
+
+/// What lies between a logged input and its effect. For a table, nothing is known.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InputPath {
+    /// Why the log's delay can't be trusted, if it can't. A task must then state its own.
+    pub delay_doubt: Option<DelayDoubt>,
+    /// The lag that the log shows.
+    pub lag: Option<Lag>,
+    /// The state that the log shows and the model lacks.
+    pub missing_state: Option<MissingState>,
+    /// For each input, the value that the posteriors count it from, or nothing if all count from zero.
+    ///
+    /// It is the input's mean, if zero is far outside its logged range, as for a converter's counts.
+    /// The posteriors then describe y = f(x) + Σⱼ gⱼ(x) (uⱼ − originⱼ), and the input is taken to stand
+    /// at its origin until a controller's first one arrives.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<f64>,
+}
+
+/// Why a log doesn't settle its input's delay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DelayDoubt {
+    /// The best delay is the earliest that was tried.
+    #[error(
+        "the input's delay was not found: the input seems to act before it is logged. Check that \
+         the columns are from the same instants, and check the order"
+    )]
+    TooEarly,
+    /// The best delay is the latest that was tried.
+    #[error("the input's delay was not found: it is at the end of the search, or beyond")]
+    TooLate,
+    /// Other delays fit as well.
+    #[error(
+        "the input's delay was not found: other delays fit as well. Record the input changing \
+         quickly, with some time before each change"
+    )]
+    NotShown,
+}
+
+/// The filter 1/(1 + τs) between the inputs and the plant.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Lag {
+    /// τ.
+    pub time_constant_s: f64,
+    /// The delay that is left beside it, with the half period of the hold.
+    pub delay_s: f64,
+    /// The share of the inputs' effect, in amplitude, that a delay in its place gets wrong.
+    pub share: f64,
+    /// Whether the model has a state for it: each chain then has one derivative more.
+    pub is_state: bool,
+}
+
+impl Lag {
+    /// Whether a delay is too poor a stand-in, as it gets over a tenth of the effect wrong.
+    pub fn matters(&self) -> bool {
+        self.share > 0.1
+    }
+}
+
+/// A state that the inputs drive and that acts on a chain, but that the model lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MissingState {
+    /// The chain, counted from 0.
+    pub chain: usize,
+    /// The share of the inputs' effect, in amplitude, that goes through the state.
+    pub share: f64,
+    /// Whether it acts like an unstable state that a controller held up during the log.
+    pub is_unstable: bool,
+}
+
+impl MissingState {
+    /// Whether its residuals are no guide to another controller's: it is unstable, or carries over a
+    /// fifth of the effect.
+    pub fn matters(&self) -> bool {
+        self.is_unstable || self.share > 0.2
+    }
+}
+
+impl InputPath {
+    /// The chain whose residuals come from a lag or a state that matters, and that the model lacks. They
+    /// depend on the controller, so they can't stand for a disturbance.
+    pub fn incomplete_chain(&self) -> Option<usize> {
+        let lags = self.lag.is_some_and(|lag| lag.matters() && !lag.is_state);
+        self.missing_state
+            .filter(MissingState::matters)
+            .map(|state| state.chain)
+            .or(lags.then_some(0))
+    }
+
+    /// The value that an input is counted from.
+    pub fn origin(&self, input: usize) -> f64 {
+        self.origins.get(input).copied().unwrap_or(0.0)
+    }
 }
 
 /// How a raw log was sampled and filtered.

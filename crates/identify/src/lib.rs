@@ -3,6 +3,8 @@
 mod data;
 mod error;
 mod evidence;
+mod fault;
+mod findings;
 mod hyperparameters;
 mod model;
 mod names;
@@ -13,10 +15,15 @@ mod scalar;
 mod screen;
 mod settings;
 mod signal;
+mod validation;
 
 pub use data::Data;
 pub use error::{Argument, Error, Problem};
-pub use evidence::{ChainEvidence, Evidence, LogSampling, Residuals, Resonance, Sensor};
+pub use evidence::{
+    ChainEvidence, DelayDoubt, Evidence, InputPath, Lag, LogSampling, MissingState, Residuals,
+    Resonance, Sensor,
+};
+pub use fault::{Fault, FaultKind};
 pub use hyperparameters::{Hyperparameters, KernelParameters};
 pub use model::fitted::Fitted;
 pub use model::held_out::HeldOutCheck;
@@ -34,6 +41,7 @@ pub use signal::options::LogOptions;
 pub use signal::prepare::{Origin, Prepared, prepare};
 pub use signal::run::{Clock, Run};
 pub use signal::timeline::clock_notes;
+pub use validation::{Replay, Spectrum, Validation};
 
 // What the signatures above need, so that this crate can be used alone.
 pub use gp_core::{Progress, unobserved};

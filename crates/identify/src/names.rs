@@ -25,6 +25,19 @@ impl Names {
         }
     }
 
+    /// The names for chains of one state more, in which each target has become a state.
+    pub(crate) fn raised(&self) -> Self {
+        let chains = self.states.chunks(self.order().max(1)).zip(&self.targets);
+        Self {
+            states: chains
+                .flat_map(|(states, target)| states.iter().chain([target]))
+                .cloned()
+                .collect(),
+            inputs: self.inputs.clone(),
+            targets: self.targets.iter().map(|target| format!("{target}'")).collect(),
+        }
+    }
+
     /// The number of states in each chain, or 0 if there are no targets.
     pub fn order(&self) -> usize {
         self.states.len().checked_div(self.targets.len()).unwrap_or(0)

@@ -63,6 +63,18 @@ pub enum Refusal {
         gain(*.chains), 100.0 * .share
     )]
     GainMayVanish { chains: usize, share: f64 },
+    #[error("{refusal}. At order {order} the log is explained well, so try that order")]
+    OtherOrder { refusal: Box<Refusal>, order: usize },
+}
+
+impl Refusal {
+    /// The same refusal with the advice to try another `order`, if there is one.
+    pub(crate) fn with_order(self, order: Option<usize>) -> Self {
+        match order {
+            Some(order) => Self::OtherOrder { refusal: Box::new(self), order },
+            None => self,
+        }
+    }
 }
 
 /// What must keep clear of zero for the control law to be defined.

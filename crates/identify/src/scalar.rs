@@ -6,6 +6,13 @@ pub(crate) fn range(values: &[f64]) -> f64 {
     extreme(f64::max) - extreme(f64::min)
 }
 
+/// A deviation about zero that the largest tenth of the values doesn't affect.
+pub(crate) fn robust_sd(values: impl IntoIterator<Item = f64>) -> f64 {
+    /// Nine tenths of a Gaussian's values are within this many deviations.
+    const NINE_TENTHS: f64 = 1.645;
+    numerics::quantile(values.into_iter().map(f64::abs), 0.9) / NINE_TENTHS
+}
+
 /// A local minimum of `cost` between `low` and `high`, by golden-section search.
 pub(crate) fn minimise(
     mut low: f64,

@@ -34,3 +34,13 @@ pub struct Settings {
     /// Fixes the starting points of the search.
     pub seed: u64,
 }
+
+impl Settings {
+    /// Whether the user has said nothing that is tied to the order, or to where the inputs count from.
+    pub(crate) fn leave_prior_open(&self) -> bool {
+        let is_zero = |mean: &Arc<dyn StateFunction>| {
+            mean.formula().is_some_and(|text| text.parse() == Ok(0.0))
+        };
+        self.variant == Variant::Guarded && self.means.iter().flatten().all(is_zero)
+    }
+}

@@ -117,6 +117,9 @@ pub(crate) struct Sheet {
     pub(crate) columns: Vec<Column>,
     /// The rows before which something may have been lost.
     pub(crate) breaks: Vec<usize>,
+    /// The rows whose line isn't the one after that of the row before, each with its line. Empty unless
+    /// the file is text.
+    pub(crate) lines: Vec<(usize, u64)>,
     /// For each kind of row that was skipped, how many there were, and the line of the first.
     pub(crate) skipped: Vec<(Change, usize, u64)>,
 }

@@ -21,4 +21,4 @@ pub use error::ReadError;
 pub use note::{Change, Note};
 pub use recording::{Channels, Recording, Signals, Span, Times, Timing};
 pub use request::label;
-pub use table::Table;
+pub use table::{Places, Table};

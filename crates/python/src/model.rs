@@ -8,7 +8,7 @@ use gp_core::{Posterior, Workspace};
 use numpy::{PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use rhogap::{Channels, Data, Error, Fit, Names, Report, Samples, Span, Table, Timing};
+use rhogap::{Channels, Clock, Data, Error, Fit, Names, Report, Run, Samples, Span, Table, Timing};
 
 use crate::call::{Failure, Floats, Outcome, Stop, guarded, lock, released, undivided};
 use crate::prediction::Fields;
@@ -97,7 +97,7 @@ impl Model {
                 );
                 Err(Error::Setting { name: "time_unit", problem })
             }
-            data => data,
+            data => Ok(filtering.settle(data?)),
         })
     }
 
@@ -116,7 +116,7 @@ impl Model {
         let options = filtering.options(&choices.period);
         let span = Span { from_s: span.0, to_s: span.1 };
         let channels = Channels { positions: &positions, inputs: &inputs, timing, span };
-        let data = || Data::read_channels(&paths, channels, &options);
+        let data = || Ok(filtering.settle(Data::read_channels(&paths, channels, &options)?));
         Self::new(py, &choices, stop, data)
     }
 
@@ -164,6 +164,20 @@ impl Model {
         self.with(py, |fit| Ok((serde_json::to_string(&fit.summary())?, fit.to_string())))
     }
 
+    /// The model beside a run with a row every `dt` seconds, as JSON.
+    fn replay(
+        &self,
+        py: Python,
+        log: [Vec<Floats>; 2],
+        dt: f64,
+        horizon: Option<f64>,
+    ) -> Outcome<String> {
+        let [positions, inputs] =
+            log.map(|all| all.iter().map(|one| one.as_array().iter().copied().collect()).collect());
+        let run = Run { name: "the log".into(), clock: Clock::Period(dt), positions, inputs };
+        self.with(py, |fit| Ok(serde_json::to_string(&fit.replay(&run, horizon)?)?))
+    }
+
     fn log_marginal_likelihood(&self, py: Python) -> Outcome<f64> {
         self.with(py, |fit| {
             Ok(fit.posteriors().iter().map(Posterior::log_marginal_likelihood).sum())
@@ -190,12 +204,16 @@ impl Model {
     fn predict<'py>(&self, py: Python<'py>, points: Floats) -> Outcome<Bound<'py, PyTuple>> {
         let ((chains, states, inputs), values) = (self.shape, points.as_slice()?);
         let mut fields = Fields::new(chains, inputs, values.len() / states);
-        if values.len() <= FEW_POINTS * states {
+        let origins = lock(&self.fit)?.identified().evidence().input_path.origins.clone();
+        if values.len() <= FEW_POINTS * states && origins.is_empty() {
             self.predict_each(py, values, &mut fields)?;
         } else {
             self.with(py, |fit| {
-                let all =
-                    fit.posteriors().iter().map(|posterior| posterior.predict_refined(values));
+                let all = fit.posteriors().iter().map(|posterior| {
+                    Ok::<_, gp_core::GpError>(
+                        posterior.predict_refined(values)?.with_inputs_counted_from(&origins),
+                    )
+                });
                 let all = all.collect::<Result<Vec<_>, _>>()?;
                 (0..all[0].len())
                     .for_each(|point| all.iter().for_each(|chain| fields.push(chain.at(point))));

@@ -2,7 +2,7 @@
 
 use flc_controller::Strategy;
 use pyo3::prelude::*;
-use rhogap::{FitSettings, LogOptions, TaskSettings, Variant};
+use rhogap::{Data, FitSettings, LogOptions, TaskSettings, Variant};
 
 use crate::call::{Failure, Outcome};
 
@@ -41,11 +41,17 @@ impl Choices {
 
 /// How a raw log is filtered: its order, cutoff and input delay.
 #[derive(FromPyObject)]
-pub(crate) struct Filtering(usize, Option<f64>, Option<f64>);
+pub(crate) struct Filtering(Option<usize>, Option<f64>, Option<f64>);
 
 impl Filtering {
     pub(crate) fn options(&self, periods: &[Option<f64>]) -> LogOptions {
-        LogOptions { order: self.0, periods: periods.to_vec(), cutoff_hz: self.1, delay_s: self.2 }
+        let order = self.0.unwrap_or(LogOptions::default().order);
+        LogOptions { order, periods: periods.to_vec(), cutoff_hz: self.1, delay_s: self.2 }
+    }
+
+    /// An order that was given is kept.
+    pub(crate) fn settle(&self, data: Data) -> Data {
+        if self.0.is_some() { data.at_given_order() } else { data }
     }
 }
 

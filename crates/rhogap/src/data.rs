@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use identify::{LogOptions, LogSampling, Names, Run, Samples};
-use logs::{Channels, ReadError, Signals, Span, Table, Timing};
+use identify::{Fault, LogOptions, LogSampling, Names, Run, Samples};
+use logs::{Channels, Places, ReadError, Signals, Span, Table, Timing};
 
 use crate::error::{Error, accepted};
 use crate::files::Sources;
@@ -60,7 +60,7 @@ impl Data {
         options: &LogOptions,
     ) -> Result<Self, Error> {
         let (mut runs, mut notes, mut bare_clock) = (Vec::new(), Vec::new(), None);
-        let mut names = None;
+        let (mut names, mut origins) = (None, Vec::new());
         for table in tables {
             let table = table?;
             let [positions, inputs] =
@@ -69,7 +69,9 @@ impl Data {
             let signals = Signals::new(&table, channels).map_err(with_setting)?;
             notes.extend_from_slice(table.notes());
             let recording = signals.recording().map_err(with_setting)?;
-            runs.push(run_of(table.path().display().to_string(), recording, &mut notes).0);
+            let (run, rows) = run_of(table.path().display().to_string(), recording, &mut notes);
+            origins.push((rows, table.places(&positions[0])?));
+            runs.push(run);
             bare_clock = bare_clock.or(signals.bare_clock().map(String::from));
             names.get_or_insert([labels(&positions), labels(&inputs)]);
         }
@@ -77,6 +79,7 @@ impl Data {
         let [positions, inputs] = names.unwrap_or_default();
         let mut rows = unnamed.with_names(Names::of_log(&positions, inputs, options.order))?;
         rows.prepend_notes(notes.iter().map(ToString::to_string));
+        rows.locate_faults(&|fault| locate(fault, &origins[fault.run]));
         if let Some(doubt) = bare_clock.as_deref().zip(rows.sampling()).and_then(doubt_on_unit) {
             rows.add_warning(doubt);
         }
@@ -117,6 +120,12 @@ impl Data {
         Ok(Self { rows: self.rows.with_names(names)?, ..self })
     }
 
+    /// The same data, whose model will have the order that was asked for. Otherwise a lag in the inputs
+    /// that matters adds one to it.
+    pub fn at_given_order(self) -> Self {
+        Self { rows: self.rows.at_given_order(), ..self }
+    }
+
     /// What the states, inputs and targets are called.
     pub fn names(&self) -> &Names {
         self.rows.names()
@@ -129,6 +138,16 @@ impl Data {
         let rows = identify::Data::from_samples(samples, periods)?;
         Ok(Self { rows, sources: Sources::default() })
     }
+}
+
+/// From a run's rows to those of its files. The `rows` are the first position's, so a channel in
+/// another file is placed by that position's row at the same time.
+fn locate(fault: &mut Fault, (rows, places): &(Vec<usize>, Places)) {
+    let own = fault.rows.map(|row| rows[row - 1]);
+    let [first, last] = [own[0].min(own[1]), own[0].max(own[1])];
+    fault.file = places.path().display().to_string();
+    fault.rows = [first + 1, last + 1];
+    fault.lines = places.line(first).zip(places.line(last)).map(Into::into);
 }
 
 pub(crate) fn time_column(table: &Table) -> Option<&'static str> {

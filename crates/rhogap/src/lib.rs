@@ -56,8 +56,8 @@ pub use flc_controller::{
 };
 pub use gp_core::{Progress, unobserved};
 pub use identify::{
-    Clock, Evidence, HeldOutCheck, Hyperparameters, Identified, KernelParameters, LogOptions,
-    LogSampling, Names, Run, Samples, Variant,
+    Clock, Evidence, Fault, FaultKind, HeldOutCheck, Hyperparameters, Identified, KernelParameters,
+    LogOptions, LogSampling, Names, Replay, Run, Samples, Variant,
 };
 pub use kernels::Profile;
 pub use ldm::learned::{

@@ -36,7 +36,9 @@ impl Fit {
             let (prior, rows) = (posterior.prior().clone(), posterior.rows().clone());
             Posterior::with_solver(prior, rows, Solver::Dense)?.predict(points)
         };
-        Ok(self.posteriors().iter().map(predict).collect::<Result<_, GpError>>()?)
+        let all = self.posteriors().iter().map(predict).collect::<Result<Vec<_>, GpError>>()?;
+        let origins = &self.identified.evidence().input_path.origins;
+        Ok(all.into_iter().map(|chain| chain.with_inputs_counted_from(origins)).collect())
     }
 
     /// [`predict`](Self::predict), as the columns that `rhogap predict` prints.

@@ -73,10 +73,11 @@ impl Selection {
         let columns = numbered("x", names.states.len())
             .chain(numbered("u", names.inputs.len()))
             .chain(numbered("y", chains.len()));
-        let mut values = Vec::new();
+        let (path, mut values) = (&self.fit.identified.evidence().input_path, Vec::new());
         for (row, (x, u, _)) in chains[0].rows().iter().enumerate() {
-            values
-                .extend(x.iter().chain(u).chain(chains.iter().map(|chain| &chain.rows().y()[row])));
+            values.extend(x);
+            values.extend(u.iter().enumerate().map(|(input, u)| u + path.origin(input)));
+            values.extend(chains.iter().map(|chain| chain.rows().y()[row]));
         }
         (columns.collect(), values)
     }

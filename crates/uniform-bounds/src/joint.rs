@@ -1,6 +1,6 @@
 //! The band on f + g·u over a box, by the union bound.
 
-use gp_core::{Posterior, Prediction, Shape};
+use gp_core::{Posterior, Prediction, Prior, Shape};
 use numerics::{Interval, absolute_dot, check};
 
 use crate::error::BandError;
@@ -60,8 +60,9 @@ impl JointBand {
             let root_beta = tails::chi(kernels.len(), log_odds - ON_NODES.ln());
             let chain =
                 tails::chain(domain.len(), log_odds + (kernels.len() as f64 / ON_STEPS).ln());
-            let step_sds = kernels.iter().map(|k| {
-                reaches.clone().enumerate().map(|(i, reach)| k.slope_sd(i) * reach).sum::<f64>()
+            let step_sds = (0..kernels.len()).map(|component| {
+                let steps = reaches.clone().enumerate();
+                steps.map(|(state, reach)| slope_sd(prior, component, state) * reach).sum::<f64>()
             });
             Self {
                 multiplier: widening * root_beta * posterior.error_bound().sd_factor,
@@ -114,6 +115,13 @@ impl JointBand {
             + self.slack[component]
             + prediction.mean_error(component)
     }
+}
+
+/// The prior deviation of a component's derivative along `state`, with that of its linear trends.
+fn slope_sd(prior: &Prior, component: usize, state: usize) -> f64 {
+    let sloping = (prior.trends().iter())
+        .filter(|trend| trend.component == component && trend.shape.sloping_state() == Some(state));
+    sloping.fold(prior.kernel().components()[component].slope_sd(state), |sd, t| sd.hypot(t.sd))
 }
 
 /// sizes₀ + Σⱼ |uⱼ| sizesⱼ.

@@ -17,4 +17,4 @@ pub use lattice::LatticeBand;
 pub use local::LocalPosterior;
 pub use rkhs::RkhsBand;
 pub use separate::{Lipschitz, SeparateBands};
-pub use widening::{FITTED_WIDENING, widening};
+pub use widening::widening;

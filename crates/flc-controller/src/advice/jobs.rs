@@ -30,7 +30,8 @@ pub fn advise(
     check::positive("bandwidth", survey.bandwidth_hz).map_err(ControlError::of_setting)?;
     check_rows(survey.sweep_rows)?;
     let counts = survey.rows.as_ref().map_or(&LADDER[..], std::slice::from_ref);
-    let (route, pool) = survey.candidates(model, task, counts[counts.len() - 1])?;
+    let counted = &task.with_counted_limits(model);
+    let (route, pool) = survey.candidates(model, counted, counts[counts.len() - 1])?;
     let mut ranking = survey.strategy.rank(model, task, &route, &pool)?;
     let stages = (counts.len() + 2) as f64;
     let expect = |rows: &[NewRow], stage: usize| {
@@ -38,35 +39,46 @@ pub fn advise(
         certify_briefly(&with_expected_rows(model, rows)?, task, &progress)
     };
     let present = certify(model, task, &|share| progress(share / stages))?;
-    let waiting = |_| progress(stages.recip());
-    let mut missing =
-        rows_on_reference(model, task, counts[counts.len() - 1], &waiting)?.into_iter();
-    let (mut rows, mut forecasts) = (Vec::new(), Vec::new());
+    let (mut filling, mut ranked, mut forecasts) =
+        (Filling::new(model, counted)?, Vec::new(), Vec::new());
     for (stage, &count) in (1..).zip(counts) {
-        rows.extend(missing.by_ref().take(count - rows.len()));
-        for candidate in ranking.by_ref().take(count - rows.len()) {
-            report(progress, stage as f64 / stages)?;
-            rows.push(new_row(&route, &pool, candidate?));
-        }
+        let waiting = || report(progress, stage as f64 / stages);
+        // Any row changes what counts as near, so the gaps are looked for again beside the strategy's.
+        let rows = loop {
+            waiting()?;
+            let rows: Vec<NewRow> =
+                filling.rows.iter().chain(&ranked).take(count).cloned().collect();
+            if filling.rows.len() < count && filling.fill_widest_gap(&rows)? {
+                continue;
+            }
+            let known = ranked.len();
+            for candidate in ranking.by_ref().take(count - rows.len()) {
+                waiting()?;
+                ranked.push(new_row(&route, &pool, candidate?));
+            }
+            if ranked.len() == known {
+                break rows;
+            }
+        };
         let forecast = expect(&rows, stage)?;
         let settled = forecast.as_ref().err().is_none_or(|refusal| !data_may_help(&refusal.cause));
-        forecasts.push((count, forecast));
+        forecasts.push((rows, forecast));
         if settled {
             break;
         }
     }
     // If no count certifies, rows past the point where data stops being the obstacle are no use.
-    let other_obstacle = |(_, forecast): &(usize, Outcome)| {
+    let other_obstacle = |(_, forecast): &(Vec<NewRow>, Outcome)| {
         forecast.as_ref().is_err_and(|refusal| {
             !matches!(refusal.cause, Cause::MissingData { .. } | Cause::OutsideData { .. })
         })
     };
     let last = forecasts.len() - 1;
     let enough = forecasts.iter().position(other_obstacle).filter(|_| forecasts[last].1.is_err());
-    let (count, expected) = forecasts.swap_remove(enough.unwrap_or(last));
-    rows.truncate(count);
-    let planner = Planner { model, task, route: &route };
+    let (mut rows, expected) = forecasts.swap_remove(enough.unwrap_or(last));
+    let planner = Planner { model, task: counted, route: &route };
     let sweep = planner.plan(survey, &rows, |rows| expect(rows, counts.len() + 1))?;
+    rows.iter_mut().for_each(|row| model.add_origins(&mut row.input));
     Ok(Advice { present, rows, expected, sweep })
 }
 
@@ -77,9 +89,13 @@ pub fn propose(
     survey: &Survey,
     count: usize,
 ) -> Result<Vec<NewRow>, ControlError> {
-    let (route, pool) = survey.candidates(model, task, count)?;
+    let (route, pool) = survey.candidates(model, &task.with_counted_limits(model), count)?;
     let ranking = survey.strategy.rank(model, task, &route, &pool)?;
-    ranking.take(count).map(|candidate| Ok(new_row(&route, &pool, candidate?))).collect()
+    let as_logged = |mut row: NewRow| {
+        model.add_origins(&mut row.input);
+        row
+    };
+    ranking.take(count).map(|candidate| Ok(as_logged(new_row(&route, &pool, candidate?)))).collect()
 }
 
 /// The indices of the `count` rows of the model that serve the task best, best first.
@@ -100,7 +116,8 @@ pub fn select(
     check::count("chains that hold the same rows", model.chains(), sharing)?;
     check::limit("rows to select", count as f64, log.len() as f64)
         .map_err(|fault| ControlError::setting("rows", fault))?;
-    let (route, priors) = (Route::new(model, task, &[])?, model.subset(&[])?);
+    let (route, priors) =
+        (Route::new(model, &task.with_counted_limits(model), &[])?, model.subset(&[])?);
     let pool = Pool::of_log(priors.posteriors(), &route, log, count)?;
     let ranking = strategy.rank(model, task, &route, &pool)?.take(count).enumerate();
     let rows = ranking.map(|(done, candidate)| {
@@ -157,31 +174,35 @@ fn joined(old: &Rows, new: &[NewRow], y: impl Iterator<Item = f64>) -> Result<Ro
     Ok(Rows::new(old.states(), old.inputs(), x, u, old.y().iter().copied().chain(y).collect())?)
 }
 
-/// Up to `most` rows that fill the reference's gaps in the data, the widest first.
-fn rows_on_reference(
-    model: &Model,
-    task: &Task,
-    most: usize,
-    progress: Progress,
-) -> Result<Vec<NewRow>, ControlError> {
-    let (demands, old, mut rows) =
-        (Demands::new(model, task)?, model.posteriors()[0].rows(), Vec::new());
-    while rows.len() < most {
-        report(progress, 0.0)?;
-        let all = joined(old, &rows, std::iter::repeat_n(0.0, rows.len()))?;
-        let Some(gap) = demands.widest_gap(&all)? else { break };
-        let input: Vec<f64> =
-            gap.input.iter().zip(&task.input_limit).map(|(&u, limit)| limit.clip(u)).collect();
-        let is_reachable = input == gap.input;
-        rows.extend(vec![
-            NewRow { time: gap.time, state: gap.state, input };
-            neighbours(all.len())
-        ]);
-        if !is_reachable {
-            break;
-        }
+/// Rows on the reference, which fill its gaps in the data.
+struct Filling<'a> {
+    demands: Demands<'a>,
+    old: &'a Rows,
+    task: &'a Task,
+    rows: Vec<NewRow>,
+    /// Whether a gap needs more than the input limit, so that no rows close it.
+    is_stuck: bool,
+}
+
+impl<'a> Filling<'a> {
+    fn new(model: &'a Model, task: &'a Task) -> Result<Self, ControlError> {
+        let (demands, old) = (Demands::new(model, task)?, model.posteriors()[0].rows());
+        Ok(Self { demands, old, task, rows: Vec::new(), is_stuck: false })
     }
-    Ok(rows)
+
+    /// Adds rows at the widest gap that the `planned` ones leave, and says whether there was one.
+    fn fill_widest_gap(&mut self, planned: &[NewRow]) -> Result<bool, ControlError> {
+        let all = joined(self.old, planned, std::iter::repeat_n(0.0, planned.len()))?;
+        let Some(gap) = self.demands.widest_gap(&all)?.filter(|_| !self.is_stuck) else {
+            return Ok(false);
+        };
+        let limited = gap.input.iter().zip(&self.task.input_limit);
+        let input: Vec<f64> = limited.map(|(&u, limit)| limit.clip(u)).collect();
+        self.is_stuck = input != gap.input;
+        let row = NewRow { time: gap.time, state: gap.state, input };
+        self.rows.extend(vec![row; neighbours(all.len())]);
+        Ok(true)
+    }
 }
 
 /// Rows at the posterior mean leave the mean as it is, so they can't cure its faults.

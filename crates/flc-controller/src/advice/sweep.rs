@@ -52,7 +52,8 @@ impl Planner<'_> {
             self.quieten(wobble, &ceilings(WOBBLE_ROOM), |tones| self.run(tones, &[], CHECKS))?;
         let dither =
             self.quieten(dither, &ceilings(1.0), |tones| self.run(&wobble, tones, CHECKS))?;
-        let run = self.run(&wobble, &dither, CHECKS)?;
+        let mut run = self.run(&wobble, &dither, CHECKS)?;
+        run.iter_mut().for_each(|row| self.model.add_origins(&mut row.input));
         let passed: Vec<f64> = run.iter().flat_map(|row| &row.state).copied().collect();
         Ok(Some(Sweep {
             max_input: largest_inputs(run.iter().map(|row| &row.input[..])),

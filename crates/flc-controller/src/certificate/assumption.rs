@@ -39,6 +39,8 @@ pub enum Assumption {
     ReplayedDisturbance,
     /// The law runs at this rate and delay. The log showed a delay of `logged_delay`.
     Timing { sampling: Sampling, logged_delay: f64 },
+    /// Until the first input arrives, each stands at this value, and not at zero.
+    IdleInputs { values: Vec<f64> },
     /// Each position is measured to within a half-width, besides white noise of this deviation.
     Sensor { half_widths: Vec<f64>, noise_sds: Vec<f64> },
     /// Each state that is fed back is within this of the truth.
@@ -96,6 +98,8 @@ pub(super) fn assumptions(
         found.push(Assumption::Disturbance { sizes, from_residuals: task.disturbance.is_empty() });
     }
     found.push(Timing { sampling: task.sampling, logged_delay: model.logged_delay() });
+    let values = evidence.input_path.origins.clone();
+    found.extend((!values.is_empty()).then_some(Assumption::IdleInputs { values }));
     found.push(if task.observers(model).is_some() {
         Sensor {
             half_widths: acting(|chain| chain.misreading[0]),
@@ -104,7 +108,9 @@ pub(super) fn assumptions(
     } else {
         StateError { sizes: task.state_error.clone() }
     });
-    found.push(Start { sizes: task.initial_error.clone() });
+    let starts: Vec<f64> =
+        conditions.chains.iter().flat_map(|on| on.initial_error.clone()).collect();
+    found.push(Start { sizes: if is_any(&starts) { starts } else { task.initial_error.clone() } });
     found.push(Rigid { below_hz: conditions.rigid_below });
     found.extend(evidence.log.map(|log| Filtered { cutoff_hz: log.cutoff_hz }));
     found.extend(task.extrapolate.then_some(Extrapolation));
@@ -125,7 +131,7 @@ impl fmt::Display for Assumption {
                 "The plant is {chains} chain(s) of order {order} with highest derivative f(x) + g(x) u + w, and f and g don't change with time."
             ),
             Self::Prior { widening } => {
-                let fitted = format!(" They were fitted, so the band is widened {widening} times, in case the prior is too smooth.");
+                let fitted = format!(" They were fitted, so the band is widened {widening:.2} times, to cover the roughest that the data doesn't rule out.");
                 let known = "f and g are draws from the model's Gaussian process prior, whose hyperparameters are treated as known.";
                 [known, if *widening > 1.0 { &fitted } else { "" }].concat()
             }
@@ -159,6 +165,10 @@ impl fmt::Display for Assumption {
             ),
             Self::ReplayedDisturbance => "The disturbance w is no worse than the log shows. The held-out residuals were replayed through this loop, and w moves it no more than their peak or their Gaussian tail.".into(),
             Self::Timing { sampling, logged_delay } => timing(*sampling, *logged_delay),
+            Self::IdleInputs { values } => {
+                let values: Vec<String> = values.iter().map(|value| format!("{value:.6}")).collect();
+                format!("The logged inputs are far from zero, so having no input means that they stand at {}.", values.join(", "))
+            }
             Self::Sensor { half_widths, noise_sds } => {
                 let noise = format!(", besides white noise of deviation {}", list(noise_sds));
                 let noise = if is_any(noise_sds) { &noise } else { "" };

@@ -182,8 +182,11 @@ impl Prover<'_> {
     /// Where the input that merely holds the reference is farthest past its limit.
     fn too_demanding(&self, task: &Task) -> Option<Cause> {
         let needs = self.preview.points.iter().flat_map(|point| {
-            let inputs = point.input.iter().zip(&task.input_limit);
-            inputs.map(|(&input, limit)| (limit.share(input), point.time, input))
+            let logged =
+                point.input.iter().enumerate().map(|(j, u)| u + self.model.input_origin(j));
+            logged
+                .zip(&task.input_limit)
+                .map(|(input, limit)| (limit.share(input), point.time, input))
         });
         let (share, time, input) = needs.max_by(|a, b| a.0.total_cmp(&b.0))?;
         (share > 1.0).then_some(Cause::DemandingReference { time, input })

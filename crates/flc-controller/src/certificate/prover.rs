@@ -185,6 +185,11 @@ impl<'a> Prover<'a> {
         if let Some((chain, time)) = closed_loop.timeline.roughness() {
             return Err(Failure::Reference(Cause::RoughReference { chain, time }).into());
         }
+        let evidence = self.model.evidence();
+        let trusts_residuals = task.disturbance.is_empty() && !evidence.prior_given;
+        if let Some(chain) = evidence.input_path.incomplete_chain().filter(|_| trusts_residuals) {
+            return Err(Failure::Reference(Cause::MissingState { chain }).into());
+        }
         if let Some(gap) = self.gap.as_ref().filter(|_| !task.extrapolate) {
             return Err(Failure::Reference(gap.clone()).into());
         }
@@ -224,19 +229,28 @@ impl<'a> Prover<'a> {
 }
 
 fn certificate(closed_loop: &ClosedLoop, task: &Task, found: Banded) -> Certificate {
-    let (ClosedLoop { model, conditions, responses, .. }, Banded { proof, bands, kind }) =
+    let (ClosedLoop { model, conditions, responses, .. }, Banded { mut proof, bands, kind }) =
         (closed_loop, found);
     let largest = |values: &[f64], width: usize| -> Vec<f64> {
         (0..width)
             .map(|i| values.iter().skip(i).step_by(width).copied().fold(0.0, f64::max))
             .collect()
     };
+    proof.commands.resize(model.chains(), Interval::ZERO);
+    for ranges in [&mut proof.tube.inputs, &mut proof.commands] {
+        for (range, &origin) in
+            ranges.iter_mut().zip(model.evidence().input_path.origins.iter().cycle())
+        {
+            // The exported code rounds the sum, at worst to single precision.
+            let rounding =
+                if closed_loop.code.is_some() { 2.0 * f64::from(f32::EPSILON) } else { 0.0 };
+            *range = (*range + Interval::point(origin)).widened(rounding * origin.abs());
+        }
+    }
     let inputs: Vec<f64> = proof.tube.inputs.iter().map(|range| range.magnitude()).collect();
     let error = largest(&proof.tube.errors, model.states());
     let positions = proof.budgets.iter().zip(error.iter().step_by(model.order()));
     let acting = conditions.chains.iter().zip(responses);
-    let mut input_range = proof.commands;
-    input_range.resize(model.chains(), Interval::ZERO);
     let mut assumptions = assumptions(model, task, conditions, kind);
     assumptions.extend(closed_loop.code.as_ref().map(|code| {
         let (push, errors) = (Outputs { order: model.order() }.push(), proof.code_errors.iter());
@@ -251,7 +265,7 @@ fn certificate(closed_loop: &ClosedLoop, task: &Task, found: Banded) -> Certific
         error,
         filtered_error: largest(&proof.tube.filtered_errors, model.chains()),
         max_input: largest(&inputs, model.chains()),
-        input_range,
+        input_range: proof.commands,
         tube: proof.tube,
         disturbance: acting
             .map(|(on, response)| on.disturbance.bound() + response.covered_by_replay())

@@ -96,6 +96,9 @@ pub enum Cause {
     DemandingReference { time: f64, input: f64 },
     /// The reference goes where the data has no rows, so only a fitted prior speaks for the model.
     OutsideData { unseen: Unseen, time: f64, state: Vec<f64> },
+    /// The log shows a state that acts on a chain and that the model lacks, so its residuals depend on
+    /// the controller, and can't stand for the disturbance.
+    MissingState { chain: usize },
     /// A typed prior mean has no bound near the reference.
     UndefinedPrior { time: f64, state: Vec<f64> },
     /// The model's g may be zero, or its G singular, on the tube.
@@ -122,13 +125,14 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Whether the fault is in where the reference goes, so that no gains can make up for it.
+    /// Whether the fault is in the model or in where the reference goes, so that no gains can make up for it.
     pub fn is_of_reference(&self) -> bool {
         matches!(
             self,
             Self::RoughReference { .. }
                 | Self::DemandingReference { .. }
                 | Self::OutsideData { .. }
+                | Self::MissingState { .. }
                 | Self::UndefinedPrior { .. }
                 | Self::SingularGain { .. }
         )

@@ -25,6 +25,12 @@ const SHARE: f64 = 0.002;
 const MOST_NEIGHBOURS: usize = 10;
 /// Within this many deviations along each state, a row is near however dense the others are.
 const NEAR: f64 = 0.1;
+/// Twice that for a position. A loop that is logged at a few set points only passes between them, and
+/// no position hides a jump as a speed of zero does.
+const NEAR_IN_POSITION: f64 = 2.0 * NEAR;
+/// An input that has rows above and below it may be this far from them. Step tests have only a few
+/// levels, and an actuator's curve rises steadily between two of them.
+const NEAR_BETWEEN_INPUTS: f64 = 0.5;
 /// The rows are cut into this many blocks, and every other one is held out.
 const BLOCKS: usize = 40;
 /// The share of the held-out rows that are within the distance allowed.
@@ -95,7 +101,10 @@ impl<'a> Demands<'a> {
             };
             let gap = &self.path[farthest];
             let unseen = match columns.start.checked_sub(states) {
-                Some(input) => Unseen::Input { input, value: gap.input[input] },
+                Some(input) => Unseen::Input {
+                    input,
+                    value: gap.input[input] + self.model.input_origin(input),
+                },
                 None if columns.len() == 1 => Unseen::State { state: columns.start },
                 None => Unseen::Combination,
             };
@@ -142,9 +151,21 @@ fn farthest_outside(
     let held_out: Vec<f64> = held_out.flatten().copied().collect();
     // Half the rows stand for all, so half as many must be near.
     let own = KdTree::new(&given, metric.clone())?.fill_distances(&held_out, count.div_ceil(2))?;
-    let allowed = quantile(own, HELD_OUT_WITHIN).max(NEAR * (width as f64).sqrt());
+    let is_position = |column: usize| {
+        model.order() > 1 && column < model.states() && column.is_multiple_of(model.order())
+    };
+    let near =
+        columns.clone().map(|column| if is_position(column) { NEAR_IN_POSITION } else { NEAR });
+    let allowed = quantile(own, HELD_OUT_WITHIN).max(near.fold(0.0, f64::hypot));
 
     let distances = KdTree::new(&points, metric)?.fill_distances(queries, count)?;
-    let too_far = distances.into_iter().enumerate().filter(|(_, distance)| *distance > allowed);
+    let is_between_inputs = |value: f64| {
+        let below = points.iter().filter(|&&own| own < value).count();
+        columns.start >= model.states() && below.min(points.len() - below) >= count
+    };
+    let too_far = distances.into_iter().enumerate().filter(|&(query, distance)| {
+        distance > allowed
+            && !(distance <= NEAR_BETWEEN_INPUTS && is_between_inputs(queries[query]))
+    });
     Ok(too_far.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(query, _)| query))
 }

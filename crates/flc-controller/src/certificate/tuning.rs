@@ -2,6 +2,7 @@
 
 use numerics::{Progress, check};
 
+use super::failure::{Attempt, Failure};
 use super::prover::Prover;
 use super::refusal::Outcome;
 use super::search::{Family, Goal, Trials, tolerance_ratio};
@@ -129,7 +130,10 @@ impl Prover<'_> {
         }
         // The first family's search is the thorough one, so it speaks for all.
         let (family, trials) = &missed[0];
-        let scale = trials.best(task).map_or(trials.promising, |best| trials.all[best].0);
+        let scale = match trials.best(task) {
+            Some(best) => trials.all[best].0,
+            None => self.scale_by_forecast(task, family, trials)?,
+        };
         let closest = family.at(task, scale);
         let mut outcome = self.answer(&closest)?;
         if let Err(refusal) = &mut outcome {
@@ -140,6 +144,35 @@ impl Prover<'_> {
             refusal.remedies.extend(self.remedy(task, &refusal.cause, Some(family))?);
         }
         Ok(Found::Tuned(Tuning { task: closest, outcome }))
+    }
+
+    /// Where no gains have a bound: the lowest that were tried whose forecast is well within the
+    /// tolerance, or else those at which it stops improving.
+    fn scale_by_forecast(
+        &self,
+        task: &Task,
+        family: &Family,
+        trials: &Trials,
+    ) -> Result<f64, ControlError> {
+        /// A proof needs about this much room above the forecast.
+        const WELL_WITHIN: f64 = 0.5;
+        let mut best = (trials.promising, f64::INFINITY);
+        let is_open = |(scale, attempt): &&(f64, Attempt)| {
+            *scale >= trials.promising && matches!(attempt, Err(Failure::NoTube { .. }))
+        };
+        for &(scale, _) in trials.all.iter().filter(is_open) {
+            let Some(forecast) = self.forecast(&family.at(task, scale))? else { break };
+            let errors = forecast.error.iter().step_by(self.model.order()).zip(&task.tolerance);
+            let ratio = errors.map(|(error, tolerance)| error / tolerance).fold(0.0, f64::max);
+            if ratio >= best.1 || forecast.diverged > 0.0 {
+                break;
+            }
+            best = (scale, ratio);
+            if ratio <= WELL_WITHIN {
+                break;
+            }
+        }
+        Ok(best.0)
     }
 
     /// From gains that pass, down to the lowest that do.

@@ -58,6 +58,10 @@ impl Display for Cause {
                     place(*time, state)
                 )
             }
+            Self::MissingState { chain } => format!(
+                "The log shows a state that acts on chain {} and is missing from the model, so its residuals say nothing of what another controller would meet. Fit with the missing joint or at a higher order, as the fit's warning says, or bound all that the model leaves out with --disturbance.",
+                chain + 1
+            ),
             Self::UndefinedPrior { time, state } => format!(
                 "A prior mean is undefined or unbounded near {}. Use a formula that is finite there.",
                 place(*time, state)

@@ -49,6 +49,8 @@ pub(crate) struct Program {
     /// For each chain.
     pub(crate) roundings: Vec<Rounding>,
     pub(crate) mean: MeanCopy,
+    /// For each input, the value that the mean counts it from.
+    pub(crate) origins: Vec<f64>,
 }
 
 impl Program {
@@ -107,7 +109,8 @@ impl Program {
             &sampler,
             &Need { errors: &errors, ranges: &ranges, goals: &goals },
         )?;
-        Ok(Self { precision, design, clock, samples, schedules, roundings, mean })
+        let origins = (0..model.chains()).map(|input| model.input_origin(input)).collect();
+        Ok(Self { precision, design, clock, samples, schedules, roundings, mean, origins })
     }
 }
 

@@ -127,6 +127,8 @@ fn thresholds(program: &Program, monitor: &Monitor, limits: &[InputLimit], table
     let ends = (0..monitor.tubes.len())
         .map(|chain| tables.numbers(&[limit(chain).low, limit(chain).high]));
     let ends = braced(ends);
+    let origins = tables.numbers(&program.origins);
+    tables.declare("What the model counts each input from.", "real origins[CHAINS]", &origins);
     tables.declare("The least and the greatest of each input.", "real limits[CHAINS][2]", &ends);
     tables.declare(
         "Larger numbers count as infinite.",

@@ -81,7 +81,8 @@ int @name@_step(@name@_state *state, const @name@_real *positions, @name@_real *
         usable = usable && fabs@f@(wanted[chain]) <= largest;
     }
     for (chain = 0; chain < CHAINS; chain++) {
-        inputs[chain] = clip(usable ? wanted[chain] : 0, limits[chain][0], limits[chain][1]);
+        wanted[chain] = origins[chain] + (usable ? wanted[chain] : 0);
+        inputs[chain] = clip(wanted[chain], limits[chain][0], limits[chain][1]);
         change[chain] = inputs[chain] - wanted[chain];
         flags |= usable && fabs@f@(change[chain]) > 0 ? @NAME@_AT_LIMIT : 0;
     }

@@ -31,9 +31,12 @@ pub(crate) fn run(
 ) -> Result<Option<Forecast>, ControlError> {
     let conditions = Conditions::new(model, task)?;
     let Some(plants) = Plants::draw(model, task, sources)? else { return Ok(None) };
+    let task = &task.with_counted_limits(model);
     let setup = Setup::new(task, design, &conditions, plants, Records::new(task, &conditions))?;
     let batches = (0..BATCHES).into_par_iter().map(|batch| Batch::new(&setup, batch).run(pace));
     let mut batches = batches.collect::<Result<Vec<_>, _>>()?;
+
+    batches[0].traces.iter_mut().for_each(|trace| model.add_origins(&mut trace.inputs));
 
     let runs = || (0..RUNS).map(|run| (&batches[run / LANES], run % LANES));
     let errors = |state: usize| runs().map(move |(batch, lane)| batch.errors[state].0[lane]);

@@ -16,7 +16,8 @@ const HORIZON: f64 = 10.0;
 pub struct Reading {
     /// φ: the M-fill distance over the rows whose inputs reveal this function.
     pub fill_distance: f64,
-    /// The bound on the function's posterior deviation that φ gives, by (33) or (37).
+    /// The bound on the function's posterior deviation that φ gives, by (33) or (37). It takes any
+    /// linear trend as known.
     pub sd_bound: f64,
     /// ρ, and the θ below which the data suffices.
     pub gap: Gap,
@@ -57,7 +58,9 @@ impl Gauge {
         neighbours: usize,
     ) -> Result<Self, ControlError> {
         let kernels = prior.kernel().components();
-        let trends = |component| prior.trends().iter().filter(move |t| t.component == component);
+        // Slopes are learned from all the rows at once, so no neighbourhood can lack data on them.
+        let level = || prior.trends().iter().filter(|trend| trend.shape.sloping_state().is_none());
+        let trends = |component| level().filter(move |trend| trend.component == component);
         let deviations: Vec<f64> = (kernels.iter().enumerate())
             .map(|(c, kernel)| trends(c).fold(kernel.sd(), |sd, trend| sd.hypot(trend.sd)))
             .collect();

@@ -304,6 +304,7 @@ impl<M: Borrow<Model>> Controller<M> {
             gain_matrix[chain * chains..][..chains].copy_from_slice(&means[1..]);
         }
         small::solve(chains, gain_matrix, input);
+        model.add_origins(input);
         if input.iter().all(|u| u.is_finite()) {
             Ok(())
         } else {
@@ -312,13 +313,14 @@ impl<M: Borrow<Model>> Controller<M> {
     }
 
     /// Clips the inputs, and tells the observers the pushes that they really give. Where the law has
-    /// no inputs they are zero, and the observers start afresh.
+    /// no inputs they are at their origins, and the observers start afresh.
     fn send(&mut self, has_inputs: bool) -> Flags {
         let Some(stepping) = &self.stepping else { return Flags::NONE };
         let (Inversion { means, gain_matrix, input, .. }, chains) =
             (&mut self.inversion, self.chains.len());
         if !has_inputs {
             input.fill(0.0);
+            self.model.borrow().add_origins(input);
         }
         // The solved matrix is spent, so it has room for what the clipping changes.
         let change = &mut gain_matrix[..chains];

@@ -28,7 +28,7 @@ impl Flags {
     /// The task is over, and nothing is certified any more. Stop, or hand over to another controller.
     pub const TASK_OVER: Self = Self(8);
     /// A measurement isn't finite, so the observer went without it. Or the law had no finite value,
-    /// so the inputs are zero, or the limit nearest to that. Stop, and check the sensor.
+    /// so the inputs are zero (or their [origins](Model::input_origin)), or the limit nearest to that. Stop, and check the sensor.
     pub const NOT_FINITE: Self = Self(16);
 
     /// Each flag with its name.

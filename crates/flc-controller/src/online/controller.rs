@@ -41,6 +41,8 @@ pub struct OnlineController {
     narrow_since: Option<f64>,
     /// 1, then the inputs.
     weights: Vec<f64>,
+    /// The inputs of the last step.
+    sent: Vec<f64>,
 }
 
 impl OnlineController {
@@ -55,7 +57,7 @@ impl OnlineController {
             // A new row comes in before an old one leaves.
             dense.reserve(learning.budget + 1).map(|()| dense)
         });
-        let model = Model::new(dense.collect::<Result<_, _>>()?)?;
+        let model = model.with_posteriors(dense.collect::<Result<_, _>>()?);
         let size = model.chains();
         let chains = (0..size).map(|index| Chain::new(index, &model, &tracking, &learning));
         Ok(Self {
@@ -71,6 +73,7 @@ impl OnlineController {
             bands: vec![f64::INFINITY; size],
             narrow_since: None,
             weights: vec![1.0; size + 1],
+            sent: vec![0.0; size],
         })
     }
 
@@ -78,7 +81,8 @@ impl OnlineController {
     pub fn input(&mut self, t: f64, x: &[f64]) -> Result<&[f64], ControlError> {
         self.need = Need::Nothing;
         let narrow_since = self.narrow_since.take();
-        self.weights[1..].copy_from_slice(self.law.input(t, x)?);
+        self.sent.copy_from_slice(self.law.input(t, x)?);
+        count_from_origins(self.law.model(), &self.sent, &mut self.weights);
         let elapsed = t - self.time.replace(t).unwrap_or(t);
         let (mut too_wide, mut strays) = (false, false);
         let chains = self.chains.iter_mut().zip(self.law.model().posteriors());
@@ -99,7 +103,7 @@ impl OnlineController {
         if self.watch.wants_retry() || (strays && due) {
             self.need = self.need.max(Need::Check);
         }
-        Ok(&self.weights[1..])
+        Ok(&self.sent)
     }
 
     /// Whether to measure now: the last step needs a [row](Need::Row) or a [check](Need::Check).
@@ -114,7 +118,7 @@ impl OnlineController {
         check::count("states", self.model().states(), x.len())?;
         check::count("inputs", self.chains.len(), u.len())?;
         check::count("measurements", self.chains.len(), y.len())?;
-        self.weights[1..].copy_from_slice(u);
+        count_from_origins(self.law.model(), u, &mut self.weights);
         let update = match self.rehearse(x, y)? {
             Some(rejection) => Update::Rejected(rejection),
             None if self.chains.iter().all(|chain| chain.plan == Plan::Skip) => Update::Redundant,
@@ -141,9 +145,8 @@ impl OnlineController {
 
     /// Drops every row and starts again from the priors, as after a change of the plant. It allocates.
     pub fn forget(&mut self) -> Result<(), ControlError> {
-        let priors = self.model().posteriors().iter().map(|chain| chain.prior().clone());
         let (tracking, learning) = (self.law.tracking().clone(), self.learning.clone());
-        *self = Self::new(Model::from_priors(priors)?, tracking, learning)?;
+        *self = Self::new(self.model().subset(&[])?, tracking, learning)?;
         Ok(())
     }
 
@@ -228,6 +231,13 @@ impl OnlineController {
             }
         }
         Ok(None)
+    }
+}
+
+/// Writes the inputs, as the posteriors count them, after the 1 that leads the `weights`.
+fn count_from_origins(model: &Model, inputs: &[f64], weights: &mut [f64]) {
+    for (j, (weight, input)) in weights[1..].iter_mut().zip(inputs).enumerate() {
+        *weight = input - model.input_origin(j);
     }
 }
 

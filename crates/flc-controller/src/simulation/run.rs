@@ -34,13 +34,15 @@ pub fn simulate<C: Feedback>(
     let mut errors = Errors::new(tracking.clone(), order);
     let lost = lost_beyond(model, tracking, scenario.duration, &scenario.initial_error);
     controller.start(scenario.sampling)?;
+    let mut u = vec![0.0; chains];
+    controller.law().0.add_origins(&mut u);
     let mut wired = Wired { controller, scenario, sensed: x.clone() };
-    let (mut u, mut w, mut rk4) = (vec![0.0; chains], vec![0.0; chains], Rk4::new(x.len()));
+    let (mut w, mut rk4) = (vec![0.0; chains], Rk4::new(x.len()));
     let (mut t, mut samples, mut in_flight) = (0.0, 0.0, VecDeque::<(f64, Vec<f64>)>::new());
     let mut run = Trajectory {
         max_error: vec![0.0; x.len()],
-        max_filtered_error: u.clone(),
-        max_input: u.clone(),
+        max_filtered_error: w.clone(),
+        max_input: w.clone(),
         ..Trajectory::default()
     };
     let continuous = scenario.sampling == Sampling::Continuous;

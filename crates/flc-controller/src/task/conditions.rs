@@ -73,7 +73,10 @@ impl<'a> Conditions<'a> {
                 (None, Some(sensor)) => split(sensor),
                 (None, None) => return Err(unknown_sensor(lacks_resonance)),
             };
-            let initial_error = of_chain(&task.initial_error, chain);
+            let mut initial_error = of_chain(&task.initial_error, chain);
+            if task.initial_error.is_empty() {
+                initial_error[order - 1] = cold_actuator(model, task, chain);
+            }
             chains.push(ChainConditions { disturbance, misreading, noise_sd, initial_error });
         }
         if lacks_resonance {
@@ -83,6 +86,22 @@ impl<'a> Conditions<'a> {
         }
         Ok(Self { chains, rigid_below: rigid_below(model, task) })
     }
+}
+
+/// How far off a chain's last state starts if that state stands for a lag, and the actuator is still off.
+///
+/// With τ ȧ = u − a, the chain's G is g/τ, and an actuator on the reference would add g a ≈ τ G (u − τ u̇).
+fn cold_actuator(model: &Model, task: &Task, chain: usize) -> f64 {
+    let Some(lag) = model.evidence().input_path.lag.filter(|lag| lag.is_state) else { return 0.0 };
+    let (order, mut means) = (model.order(), vec![0.0; model.chains() + 1]);
+    let [now, soon] = [0.0, lag.time_constant_s.min(task.duration)].map(|time| {
+        let found = model.posteriors()[chain].means(&task.tracking.state(order, time), &mut means);
+        // A reference that is undefined is refused for that.
+        found.map_or(0.0, |()| task.tracking.derivatives(chain, order, time)[order] - means[0])
+    });
+    Some(lag.time_constant_s * (now.abs() + (soon - now).abs()))
+        .filter(|size| size.is_finite())
+        .unwrap_or(0.0)
 }
 
 /// A mode that the log plainly shows overrules the user.

@@ -34,6 +34,11 @@ impl InputLimit {
         self.low <= range.lo() && range.hi() <= self.high
     }
 
+    /// The same limits on the input less `origin`.
+    pub(crate) fn counted_from(&self, origin: f64) -> Self {
+        Self { low: self.low - origin, high: self.high - origin }
+    }
+
     /// The input halfway between the limits.
     pub(crate) fn centre(&self) -> f64 {
         0.5 * (self.low + self.high)

@@ -52,7 +52,8 @@ pub struct Task {
     /// w̄ for each chain: the most that acts on its highest derivative beyond f + g·u. The default
     /// is what the model's held-out residuals show, and zero for a model that has none.
     pub disturbance: Vec<f64>,
-    /// For each state, the most by which it starts off the reference. The default is zero.
+    /// For each state, the most by which it starts off the reference. The default is zero, but a state
+    /// that stands for a lag allows for an actuator that starts from off.
     pub initial_error: Vec<f64>,
     /// For each state, the most by which the value that is fed back is wrong. The default is zero.
     pub state_error: Vec<f64>,
@@ -107,6 +108,14 @@ impl Task {
         (possible && (asked || model.evidence().log.is_some())).then(|| {
             if self.observer.is_empty() { defaults.collect() } else { self.observer.clone() }
         })
+    }
+
+    /// The same task with its limits on the inputs as the model's posteriors count them.
+    pub(crate) fn with_counted_limits(&self, model: &Model) -> Self {
+        let limits = self.input_limit.iter().enumerate();
+        let input_limit =
+            limits.map(|(j, limit)| limit.counted_from(model.input_origin(j))).collect();
+        Self { input_limit, ..self.clone() }
     }
 
     /// Instants within the task that never fall into step with a periodic signal.

@@ -218,6 +218,14 @@ impl TaskSettings {
             return Err(ControlError::setting("rate", problem));
         };
         if rate != f64::INFINITY {
+            if let Some(doubt) =
+                model.evidence().input_path.delay_doubt.filter(|_| self.delay.is_none())
+            {
+                return Err(ControlError::setting(
+                    "delay",
+                    format!("give it in seconds, as {doubt}"),
+                ));
+            }
             Ok(Sampling::Sampled { rate, delay: self.delay.unwrap_or(model.logged_delay()) })
         } else if self.delay.is_none_or(|delay| delay == 0.0) {
             Ok(Sampling::Continuous)

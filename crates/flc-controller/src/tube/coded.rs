@@ -69,5 +69,14 @@ pub(super) fn term_errors(
         let slack = mean.entries[index].learned.slack(&mean.axes, domain, &widths);
         *error += block.mean_slack[index] + slack + rounding;
     }
+    // Adding an input's origin rounds it once, and the origin itself was rounded. Such a model has no typed prior.
+    for (chain, errors) in errors.chunks_exact_mut(chains + 1).enumerate() {
+        for (gain, origin) in (1..).zip(&program.origins).filter(|(_, origin)| **origin != 0.0) {
+            let largest = block.corners(chain).map(|means| means[gain].abs()).fold(0.0, f64::max);
+            let per_unit = 3.0 * program.precision.unit() * (largest + errors[gain]);
+            errors[0] += per_unit * origin.abs();
+            errors[gain] += per_unit;
+        }
+    }
     if errors.iter().all(|error| error.is_finite()) { Ok(errors) } else { Err(Fault::Unbounded) }
 }

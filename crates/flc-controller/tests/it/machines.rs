@@ -11,7 +11,7 @@ use plants::{Cogging, Friction, Hardware, Multisine, RawLog, Recording, Rig, Sha
 
 use crate::support::verdict;
 
-fn rig(rate_hz: f64, delay: f64, counts: f64) -> Rig {
+pub(crate) fn rig(rate_hz: f64, delay: f64, counts: f64) -> Rig {
     Rig {
         rate_hz,
         hardware: Hardware { delay, resolution: TAU / counts, noise_sd: 0.0 },
@@ -19,7 +19,7 @@ fn rig(rate_hz: f64, delay: f64, counts: f64) -> Rig {
     }
 }
 
-fn model_of(logs: impl IntoIterator<Item = RawLog>) -> Model {
+pub(crate) fn data_of(logs: impl IntoIterator<Item = RawLog>) -> Data {
     let run = |RawLog { time, positions, inputs }| Run {
         name: "log".into(),
         clock: Clock::Stamps(time),
@@ -27,10 +27,16 @@ fn model_of(logs: impl IntoIterator<Item = RawLog>) -> Model {
         inputs,
     };
     let runs: Vec<Run> = logs.into_iter().map(run).collect();
-    let data = Data::from_runs(&runs, &LogOptions::default()).unwrap().into_result().unwrap();
-    let identified =
-        identify(&data, &Settings::default(), &unobserved).unwrap().into_result().unwrap();
-    Model::identified(&identified).unwrap()
+    Data::from_runs(&runs, &LogOptions::default()).unwrap().into_result().unwrap()
+}
+
+pub(crate) fn fitted_to(data: &Data) -> Model {
+    let identified = identify(data, &Settings::default(), &unobserved).unwrap().into_result();
+    Model::identified(&identified.unwrap()).unwrap()
+}
+
+fn model_of(logs: impl IntoIterator<Item = RawLog>) -> Model {
+    fitted_to(&data_of(logs))
 }
 
 fn shaken(rig: &Rig, rms: f64, top_hz: f64) -> Model {
@@ -43,7 +49,7 @@ fn settings(reference: Reference, gain: f64, lambda: f64) -> TaskSettings {
     TaskSettings { gain: vec![gain], lambda: vec![lambda], ..TaskSettings::new(reference) }
 }
 
-fn following(model: &Model, formula: &str, gain: f64, lambda: f64) -> Task {
+pub(crate) fn following(model: &Model, formula: &str, gain: f64, lambda: f64) -> Task {
     let reference = Reference::Formulas(vec![formula.into()]);
     TaskSettings { duration: Some(4.0), ..settings(reference, gain, lambda) }.task(model).unwrap()
 }

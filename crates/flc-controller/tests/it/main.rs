@@ -4,6 +4,7 @@ mod advice;
 mod arguments;
 mod forecast;
 mod gaps;
+mod input_paths;
 mod law;
 mod machines;
 mod observer;

@@ -268,8 +268,10 @@ fn a_default_fit_gets_a_wider_band_whatever_the_disturbance() {
         };
         verdict(&Model::new(vec![posterior.clone()]).unwrap(), &task).unwrap().causes[0].model
     };
+    let widening = fitted.prior().widening();
+    assert!(widening > 1.1);
     for posterior in [&fitted, &reloaded] {
-        assert!(model_error(posterior, 0.0) > 1.5 * model_error(&known, 0.0));
+        assert!(model_error(posterior, 0.0) > 0.95 * widening * model_error(&known, 0.0));
     }
-    assert!(model_error(&fitted, 0.5) > 1.5 * model_error(&known, 0.5));
+    assert!(model_error(&fitted, 0.5) > 0.95 * widening * model_error(&known, 0.5));
 }

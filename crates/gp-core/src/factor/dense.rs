@@ -15,7 +15,7 @@ use super::projection::{Part, Points, Projection, cross_covariance};
 use crate::columns::{add_table_times, vectorised};
 use crate::error::GpError;
 use crate::linalg::{self, column_mut, table_mut};
-use crate::prior::Prior;
+use crate::prior::{Prior, Shape};
 
 #[derive(Debug)]
 pub(crate) struct Dense {
@@ -88,7 +88,8 @@ impl Dense {
         (&self.centres, &self.expansions.get_or_init(|| self.solve(problem))[component])
     }
 
-    fn solve(&self, Problem { prior, rows, .. }: Problem) -> Vec<Expansion> {
+    fn solve(&self, problem: Problem) -> Vec<Expansion> {
+        let Problem { prior, rows, .. } = problem;
         let mut expansions =
             std::mem::take(&mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner));
         expansions.resize_with(prior.components(), Expansion::default);
@@ -104,15 +105,7 @@ impl Dense {
         }
         for (component, Expansion { weights, trend_sizes }) in expansions.iter_mut().enumerate() {
             trend_sizes.clear();
-            trend_sizes.extend(prior.trends_of(component).map(|trend| {
-                trend.sd
-                    * trend.sd
-                    * rows
-                        .iter()
-                        .zip(&*weights)
-                        .map(|((x, ..), w)| w * trend.shape.value(x))
-                        .sum::<f64>()
-            }));
+            trend_sizes.extend(sizes_of_trends(problem, component, weights));
         }
         expansions
     }
@@ -164,14 +157,13 @@ impl Dense {
         problem: Problem,
         component: usize,
         part: &Part,
-    ) -> Vec<f64> {
+    ) -> Expansion {
         let mut weights = part.explained.clone();
         linalg::solve_lower_transposed(self.lower.view(), column_mut(&mut weights));
-        weights
-            .iter()
-            .enumerate()
-            .map(|(row, weight)| weight * problem.rows.weight(row, component))
-            .collect()
+        for (row, weight) in weights.iter_mut().enumerate() {
+            *weight *= problem.rows.weight(row, component);
+        }
+        Expansion { trend_sizes: sizes_of_trends(problem, component, &weights).collect(), weights }
     }
 
     /// Makes room for `total` rows in all.
@@ -307,11 +299,13 @@ fn covariances(
         let terms = &mut terms[first..];
         for trend in prior.trends_of(component) {
             let size = trend.sd * trend.sd * trend.shape.value(x);
-            let others = rows.x()[first * x.len()..].chunks_exact(x.len());
-            terms
-                .iter_mut()
-                .zip(others)
-                .for_each(|(term, other)| *term += size * trend.shape.value(other));
+            let pairs = terms.iter_mut().zip(rows.x()[first * x.len()..].chunks_exact(x.len()));
+            match trend.shape {
+                Shape::Linear { state, centre } => {
+                    pairs.for_each(|(term, other)| *term += size * (other[state] - centre));
+                }
+                shape => pairs.for_each(|(term, other)| *term += size * shape.value(other)),
+            }
         }
         let input = weight(component);
         if component == 0 && input != 1.0 {
@@ -323,6 +317,18 @@ fn covariances(
                 .for_each(|((sum, term), other)| *sum += term * input * other[component - 1]);
         }
     }
+}
+
+/// The size of each of a component's trends in Σⱼ wⱼ k(x, xⱼ), where j runs over the rows.
+fn sizes_of_trends<'a>(
+    Problem { prior, rows, .. }: Problem<'a>,
+    component: usize,
+    weights: &'a [f64],
+) -> impl Iterator<Item = f64> + 'a {
+    prior.trends_of(component).map(move |trend| {
+        let terms = rows.iter().zip(weights).map(|((x, ..), w)| w * trend.shape.value(x));
+        trend.sd * trend.sd * terms.sum::<f64>()
+    })
 }
 
 /// Adds a component's trends to a table of covariances between `points` and `sources`.

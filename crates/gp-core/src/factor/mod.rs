@@ -113,16 +113,16 @@ impl Factor {
         if self.size() > CACHED_SIZE { 240 } else { 96 }
     }
 
-    /// Centres and weights with ∇σ² = −2 Σⱼ wⱼ ∇k(x, cⱼ), from the projection of x alone.
+    /// The function e for which ∇σ² = ∇k(x, x) − 2 ∇e(x), from the projection of x alone.
     pub(crate) fn explaining_weights(
         &self,
         problem: Problem,
         component: usize,
         part: &Part,
-    ) -> (&Centres, Vec<f64>) {
+    ) -> (&Centres, Expansion) {
         let weights = match self {
             Self::Dense(dense) => dense.explaining_weights(problem, component, part),
-            Self::Reduced(reduced) => reduced.explaining_weights(component, part),
+            Self::Reduced(reduced) => reduced.explaining_weights(problem.prior, component, part),
         };
         (self.expansion(problem, component).0, weights)
     }

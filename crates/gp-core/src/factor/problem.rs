@@ -21,18 +21,16 @@ pub(crate) struct Problem<'a> {
     pub(crate) candidates: &'a OnceLock<Vec<usize>>,
 }
 
-/// tr K, at most.
+/// tr K.
 pub(crate) fn prior_trace(prior: &Prior, rows: &Rows) -> f64 {
-    (0..prior.components())
-        .map(|component| prior.total_variance(component) * rows.energy(component))
-        .sum()
+    rows.iter().map(|(x, u, _)| prior.variance_at(x, u)).sum()
 }
 
 /// The noise variance to solve with. Rounding perturbs K by about ε tr K, so the noise stays above that.
 pub(crate) fn working_noise(prior: &Prior, trace: f64) -> f64 {
     let (noise, floor) = (prior.noise_sd().powi(2), (LEAST_NOISE * trace).max(1e-300));
     // In steps of ten, so that rows added one by one seldom move it.
-    let scale = prior.total_variance(0).max(1e-300);
+    let scale = prior.central_variance(0).max(1e-300);
     if noise >= floor { noise } else { scale * 10f64.powf((floor.log10() - scale.log10()).ceil()) }
 }
 

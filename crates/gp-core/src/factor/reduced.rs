@@ -318,15 +318,21 @@ impl Reduced {
         }
     }
 
-    /// L⁻ᵀ (I − A⁻¹) φ(x), on the component's pivots.
-    pub(crate) fn explaining_weights(&self, component: usize, part: &Part) -> Vec<f64> {
+    /// L⁻ᵀ (I − A⁻¹) φ(x), on the component's trends and pivots.
+    pub(crate) fn explaining_weights(
+        &self,
+        prior: &Prior,
+        component: usize,
+        part: &Part,
+    ) -> Expansion {
         let (basis, offset) = (&self.bases[component], rank(&self.bases[..component]));
         let mut explained = part.explained.clone();
         let root = self.root.submatrix(offset, offset, basis.len(), self.rank() - offset);
         linalg::add_product(column_mut(&mut explained), -1.0, root, column(&part.remaining));
         let mut weights = vec![0.0; basis.centres.len()];
         upper_times(&mut weights, &basis.whitener, &explained[basis.trends..]);
-        weights
+        let sizes = prior.trends_of(component).zip(&explained).map(|(trend, own)| trend.sd * own);
+        Expansion { weights, trend_sizes: sizes.collect() }
     }
 
     /// Takes in a row (`sign` 1) or gives it up (−1), in O(rank²). Returns false, unchanged, if the

@@ -9,8 +9,8 @@ use numerics::StateFunction;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum FitMode {
-    /// The default. Each state has a length scale, f and each gⱼ have a constant trend, and the search
-    /// leans towards wide bands. The prior comes out [marked as fitted](crate::Prior::is_fitted).
+    /// The default. Each state has a length scale, f and each gⱼ have a constant and a linear trend, and the search
+    /// leans towards wide bands. The prior comes out with a [widening](crate::Prior::widening).
     Guarded(Guards),
     /// The model of Lederer et al. (2020): one length scale per kernel, no trends, no floors, and the
     /// likelihood's maximum on every row. That maximum can claim to know g exactly when the data says

@@ -19,6 +19,13 @@ use crate::rows::Rows;
 const TREND_WIDTH: f64 = 30.0;
 /// Friction's scale over that of f: a modest part of what the targets vary by.
 const FRICTION_SHARE: f64 = 0.1;
+/// The prior deviation of f's change over one spread of a state, over f's scale. Under feedback, f
+/// and g·u can each be far larger than their sum.
+const F_SLOPE_WIDTH: f64 = 10.0;
+/// The same for g, which a controller needs to keep its sign.
+const G_SLOPE_WIDTH: f64 = 0.3;
+/// Past this many slopes in all the gⱼ, their kernels are left to find them.
+const MOST_G_SLOPES: usize = 32;
 /// The least noise, over the targets' scale. No sensor is better than the guarded figure.
 const LEAST_PLAIN_NOISE: f64 = 1e-6;
 const LEAST_GUARDED_NOISE: f64 = 1e-3;
@@ -26,6 +33,12 @@ const LEAST_GUARDED_NOISE: f64 = 1e-3;
 /// the data says less about g than about f, so g's deviation is pushed harder and its scales held tighter.
 const F_LEANING: (f64, f64) = (1.0, 1.0);
 const G_LEANING: (f64, f64) = (2.0, 0.4);
+/// The centre of that prior: two spreads.
+const USUAL_LENGTHSCALE: f64 = std::f64::consts::LN_2;
+/// A kernel that the rows don't support keeps its deviation over this. New rows can then still bend it.
+const FADING: f64 = 16.0;
+
+type Components = std::ops::Range<usize>;
 
 /// For each component log s and its log length scales, and last log s_on.
 pub(super) struct Space<'a> {
@@ -57,6 +70,7 @@ impl<'a> Space<'a> {
         let mut spreads: Vec<f64> = (0..states)
             .map(|state| scale(rows.x().iter().skip(state).step_by(states).copied(), true))
             .collect();
+        let unwrapped = spreads.clone();
         for (spread, period) in spreads.iter_mut().zip(&options.periods) {
             *spread = period.map_or(*spread, |period| spread.min(period / TAU));
         }
@@ -95,9 +109,52 @@ impl<'a> Space<'a> {
                     .iter()
                     .map(|&state| trend(0, Shape::Sign(state), FRICTION_SHARE * varying)),
             );
+            space.trends.extend(space.slopes(rows, &unwrapped));
         }
         space.residuals(rows)?;
         Ok(space)
+    }
+
+    /// A linear trend in each state that isn't an angle, so that the kernels are left with the bends.
+    fn slopes(&self, rows: &Rows, spreads: &[f64]) -> Vec<Trend> {
+        let is_straight =
+            |&state: &usize| self.options.periods.get(state).is_none_or(Option::is_none);
+        let components =
+            if self.states * rows.inputs() > MOST_G_SLOPES { 1 } else { self.sizes.len() };
+        let mut trends = Vec::new();
+        for state in (0..self.states).filter(is_straight) {
+            let values = rows.x().iter().skip(state).step_by(self.states);
+            let shape = Shape::Linear { state, centre: values.sum::<f64>() / rows.len() as f64 };
+            trends.extend((0..components).map(|component| {
+                let width = if component == 0 { F_SLOPE_WIDTH } else { G_SLOPE_WIDTH };
+                let sd = (width * self.sizes[component] / spreads[state]).min(1e100);
+                Trend { component, shape, sd }
+            }));
+        }
+        trends
+    }
+
+    /// The components of f, and of all the gⱼ.
+    pub(super) fn groups(&self) -> [Components; 2] {
+        [0..1, 1..self.sizes.len()]
+    }
+
+    /// Where the length scales of these components are in the vector.
+    pub(super) fn lengthscale_places(&self, components: Components) -> Vec<usize> {
+        let width = self.per_component();
+        components.flat_map(|c| c * width + 1..(c + 1) * width).collect()
+    }
+
+    /// The same parameters, with the kernels of these components too faint and too smooth to bend a trend.
+    pub(super) fn faded(&self, parameters: &[f64], components: Components) -> Vec<f64> {
+        let mut faded = parameters.to_vec();
+        for logs in
+            faded.chunks_exact_mut(self.per_component()).take(components.end).skip(components.start)
+        {
+            logs[0] -= FADING.ln();
+            logs[1..].iter_mut().for_each(|log| *log = log.max(USUAL_LENGTHSCALE));
+        }
+        faded
     }
 
     pub(super) fn is_plain(&self) -> bool {
@@ -172,12 +229,14 @@ impl<'a> Space<'a> {
         (0..count).map(start).collect()
     }
 
-    /// What is minimised, and its gradient, from the log likelihood and its gradient by state.
+    /// What is minimised, and its gradient, from the log likelihood and its gradient by state. The prior
+    /// against short length scales counts `thrift` times.
     pub(super) fn cost(
         &self,
         parameters: &[f64],
         likelihood: f64,
         by_state: &[f64],
+        thrift: f64,
     ) -> (f64, Vec<f64>) {
         let (mut cost, mut gradient) = (-likelihood, Vec::with_capacity(parameters.len()));
         let components = parameters
@@ -192,9 +251,10 @@ impl<'a> Space<'a> {
             cost -= lean * logs[0];
             gradient.push(-slopes[0] - lean);
             for (log, slope) in logs[1..].iter().zip(&slopes[1..]) {
-                let offset = (log - std::f64::consts::LN_2) / width;
-                cost += 0.5 * offset * offset;
-                gradient.push(offset / width - slope);
+                let offset = (log - USUAL_LENGTHSCALE) / width;
+                let weight = if offset < 0.0 { thrift } else { 1.0 };
+                cost += 0.5 * weight * offset * offset;
+                gradient.push(weight * offset / width - slope);
             }
         }
         gradient.push(-by_state[by_state.len() - 1]);

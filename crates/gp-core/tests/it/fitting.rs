@@ -32,7 +32,7 @@ fn lack_of_evidence_widens_the_band_on_g() {
         for ((x, ..), p) in rows.iter().zip(posterior.predict(rows.x()).unwrap().iter()) {
             let truth = 20.0 + 10.0 * (x[1] / 4.0).sin();
             assert!(
-                (p.mean(1) - truth).abs() < 3.0 * p.sd(1),
+                (p.mean(1) - truth).abs() < 3.0 * posterior.prior().widening() * p.sd(1),
                 "{truth} is outside {} ± {}",
                 p.mean(1),
                 p.sd(1)
@@ -125,10 +125,31 @@ fn only_a_default_fit_is_marked_as_fitted_and_its_file_remembers() {
         posterior.add(&[0.05], &[], 0.05).unwrap();
         posterior.remove(0).unwrap();
         let mut json = serde_json::to_value(posterior.store().unwrap()).unwrap();
-        assert_eq!(restored(json.clone()).prior().is_fitted(), !plain);
-        // As release 0.2.0 wrote a default fit.
-        json.as_object_mut().unwrap().remove("fitted");
-        json["covering_disturbance"] = 0.03.into();
-        assert!(restored(json).prior().is_fitted());
+        let again = restored(json.clone());
+        assert_eq!(again.prior().is_fitted(), !plain);
+        assert_eq!(again.prior().widening(), posterior.prior().widening());
+        assert_eq!(again.prior().widening() > 1.0, !plain);
+
+        json.as_object_mut().unwrap().remove("widening");
+        json["format_version"] = 1.into();
+        assert!(!restored(json.clone()).prior().is_fitted());
+        for (key, mark) in [("fitted", true.into()), ("covering_disturbance", 0.03.into())] {
+            let mut json = json.clone();
+            json[key] = mark;
+            assert_eq!(restored(json).prior().widening(), 1.75);
+        }
     }
+}
+
+#[test]
+fn a_linear_plant_is_followed_far_outside_its_rows() {
+    let base = random_rows(400, 2, 1, 0.0, 3);
+    let noise = random_rows(400, 1, 1, 0.0, 4);
+    let plant = |x: &[f64], u: f64| 5.0 - 30.0 * x[0] + 4.0 * x[1] + 8.0 * u;
+    let y = base.iter().zip(noise.u()).map(|((x, u, _), e)| plant(x, u[0]) + 0.05 * e).collect();
+    let rows = Rows::new(2, 1, base.x().to_vec(), base.u().to_vec(), y).unwrap();
+    let posterior = fit(rows, &FitOptions::default(), &unobserved).unwrap();
+    let far = [20.0, -15.0];
+    let error = posterior.predict(&far).unwrap().at(0).mean_at(&[1.0]) / plant(&far, 1.0) - 1.0;
+    assert!(error.abs() < 0.002, "{error}");
 }

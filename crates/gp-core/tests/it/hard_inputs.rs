@@ -180,8 +180,8 @@ fn a_stored_model_predicts_the_same_and_is_validated() {
         posterior.predict(&[0.1, 0.2]).unwrap()
     );
     assert_eq!(
-        read(&text.replace("\"format_version\":1", "\"format_version\":9")).unwrap().unwrap_err(),
-        GpError::Version { found: 9, known: 1 }
+        read(&text.replace("\"format_version\":2", "\"format_version\":9")).unwrap().unwrap_err(),
+        GpError::Version { found: 9, known: 2 }
     );
     assert!(read(&text.replace("\"states\":2", "\"states\":3")).is_err());
 }

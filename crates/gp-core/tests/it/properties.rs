@@ -140,8 +140,11 @@ proptest! {
     fn the_mean_norm_bounds_the_means_slope((prior, rows) in both_kinds()) {
         let posterior = Posterior::new(prior.clone(), rows).unwrap();
         for x in random_points(5, prior.states(), 1.5).chunks(prior.states()) {
-            for (gradient, kernel) in posterior.mean_gradients(x).unwrap().chunks(x.len()).zip(prior.kernel().components()) {
-                prop_assert!(gradient[0].abs() <= posterior.mean_norm() * kernel.slope_sd(0));
+            let gradients = posterior.mean_gradients(x).unwrap();
+            for (component, kernel) in prior.kernel().components().iter().enumerate() {
+                let sloping = prior.trends().iter().filter(|t| t.component == component && t.shape.sloping_state() == Some(0));
+                let slope_sd = sloping.fold(kernel.slope_sd(0), |sd, trend| sd.hypot(trend.sd));
+                prop_assert!(gradients[component * x.len()].abs() <= posterior.mean_norm() * slope_sd);
             }
         }
     }

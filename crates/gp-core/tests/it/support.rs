@@ -63,7 +63,12 @@ pub(crate) fn prior(
     let kernel = ControlAffineKernel::new(kernel(0), (1..=inputs).map(kernel).collect()).unwrap();
     let friction = Trend { component: 0, shape: Shape::Sign(0), sd: 0.7 };
     let trends = if trends {
-        vec![friction, Trend { component: inputs, shape: Shape::Constant, sd: 3.0 }]
+        let slope = Shape::Linear { state: states - 1, centre: 0.2 };
+        vec![
+            friction,
+            Trend { component: inputs, shape: Shape::Constant, sd: 3.0 },
+            Trend { component: inputs, shape: slope, sd: 0.8 },
+        ]
     } else {
         vec![]
     };
@@ -154,8 +159,10 @@ impl<'a> Textbook<'a> {
     }
 
     fn prior_covariance(&self, a: &[f64], b: &[f64], c: usize) -> f64 {
-        let shape = |shape, x: &[f64]| {
-            if let Shape::Sign(state) = shape { f64::signum(x[state]) } else { 1.0 }
+        let shape = |shape, x: &[f64]| match shape {
+            Shape::Constant => 1.0,
+            Shape::Sign(state) => f64::signum(x[state]),
+            Shape::Linear { state, centre } => x[state] - centre,
         };
         let trends = self.prior.trends().iter().filter(|trend| trend.component == c);
         self.prior.kernel().components()[c].value(a, b)

@@ -1,22 +1,32 @@
 //! Fitting each chain, and judging the result.
 
-use gp_core::{FitOptions, Guards, Posterior, Progress, Rows};
+use gp_core::{Posterior, Progress};
 
+use super::chain::ChainFit;
+use super::doubts::doubts;
 use super::gain;
-use super::held_out::{CrossValidation, HeldOutCheck};
-use crate::data::{Data, LogFindings};
+use super::held_out::HeldOutCheck;
+use super::origins::origins;
+use super::replay::Driver;
+use super::validate::validate;
+use crate::data::Data;
 use crate::error::{Argument, Error};
-use crate::evidence::{ChainEvidence, Evidence, LogSampling, Residuals};
+use crate::evidence::{ChainEvidence, Evidence, InputPath, LogSampling, Residuals};
+use crate::fault::{Fault, FaultKind};
+use crate::findings::LogFindings;
 use crate::hyperparameters::Hyperparameters;
 use crate::names::Names;
-use crate::outcome::{Outcome, outcome_of};
+use crate::outcome::{Halt, Outcome, outcome_of};
 use crate::refusal::Refusal;
 use crate::settings::{Settings, Variant};
+use crate::signal::excerpt::Excerpt;
+use crate::signal::run::Run;
+use crate::validation::{Replay, Validation};
 
 /// The held-out RMSE, over the spread of the targets, at which a model explains too little.
 const MOST_UNEXPLAINED: f64 = 0.8;
-/// About how much of a chain's time goes to the search, and not to the held-out check.
-const SEARCH_SHARE: f64 = 0.9;
+/// A model lists this many faults. A log with more has a habit, which a note counts.
+const MOST_FAULTS: usize = 200;
 
 /// What a fit found, whether or not it passed its checks.
 ///
@@ -31,6 +41,8 @@ pub struct Fitted {
     /// As many as `evidence.chains`.
     pub(super) held_out: Vec<HeldOutCheck>,
     pub(super) evidence: Evidence,
+    pub(super) faults: Vec<Fault>,
+    pub(super) validation: Option<Validation>,
     pub(super) refusal: Option<Refusal>,
 }
 
@@ -39,6 +51,9 @@ impl Fitted {
     ///
     /// The outcome is a refusal if the quick regression already shows that the data doesn't identify
     /// g. What only the fit can show is in [`refusal`](Self::refusal).
+    ///
+    /// Where the inputs have a [`Lag`](crate::Lag) that matters, each chain gets one state more. A prior
+    /// that the user gave is for the order that they asked for, so it prevents that.
     pub fn new(
         data: &Data,
         settings: &Settings,
@@ -52,20 +67,60 @@ impl Fitted {
             let components = 1 + data.samples.input_count;
             Argument::Means.require_count(means.len(), components, "of f and the gains")?;
         }
-        outcome_of(|| {
-            let mut fitted = Self::unfitted(data, settings);
-            let screened = data.screening.clone().into_result().and_then(|found| found.check());
-            fitted.note(screened.err());
-            if let Some(refusal) = fitted.refusal {
-                return Err(refusal.into());
+        let is_open = settings.leave_prior_open();
+        if let Some(lagging) = data.lagging.as_deref().filter(|_| is_open)
+            && let Outcome::Accepted(fitted) =
+                outcome_of(|| Self::fit(lagging, settings, progress))?
+            && fitted.refusal.is_none()
+        {
+            return Ok(Outcome::Accepted(fitted));
+        }
+        outcome_of(|| Self::fit(data, settings, progress))
+    }
+
+    fn fit(data: &Data, settings: &Settings, progress: Progress) -> Result<Self, Halt> {
+        let mut fitted = Self::unfitted(data, settings);
+        let screened = data.screening.clone().into_result().and_then(|found| found.check());
+        fitted.note(screened.err(), data);
+        if let Some(refusal) = fitted.refusal {
+            return Err(refusal.into());
+        }
+        let (count, origins) = (data.samples.chains, fitted.evidence.input_path.origins.clone());
+        let mut chains = Vec::new();
+        for chain in 0..count {
+            let overall = |share| progress((chain as f64 + share) / count as f64);
+            chains.push(ChainFit::new(data, settings, chain, &origins, &overall)?);
+            if overall(1.0).is_break() {
+                return Err(Error::Interrupted.into());
             }
-            for chain in 0..chains {
-                let overall = |share| progress((chain as f64 + share) / chains as f64);
-                fitted.add_chain(data, settings, &overall)?;
-            }
-            fitted.note(fitted.fault()?);
-            Ok(fitted)
-        })
+        }
+        fitted.validation =
+            data.log.as_ref().map(|log| validate(&chains, log, &origins)).transpose()?;
+        chains.into_iter().for_each(|chain| fitted.add_chain(data, chain));
+        fitted.note(fitted.fault()?, data);
+        Ok(fitted)
+    }
+
+    /// Drives the model with the inputs of a run, beside that run's positions.
+    ///
+    /// It covers the run's longest unbroken stretch, but for the filter's edges, and starts from the
+    /// filtered state. With a `horizon_s`, it starts again that often. `None` if the run is too short,
+    /// or if this is a table's model, which knows no filter and no delay.
+    pub fn replay(&self, run: &Run, horizon_s: Option<f64>) -> Result<Option<Replay>, Error> {
+        run.validate(self.posteriors.len(), self.names.inputs.len())?;
+        if let Some(horizon) = horizon_s {
+            Argument::Horizon.require(horizon > 0.0 && horizon.is_finite(), horizon, "positive")?;
+        }
+        let Some(log) = self.sampling() else { return Ok(None) };
+        let periods = self.posteriors[0].prior().kernel().f().periods();
+        let periods = periods.iter().step_by(self.order()).copied().collect();
+        let found = outcome_of(|| Excerpt::of_run(run, periods, self.order(), log))?;
+        let Outcome::Accepted(Some(excerpt)) = &found else { return Ok(None) };
+        let origins = &self.evidence.input_path.origins;
+        let replay = Driver { posteriors: &self.posteriors, origins, excerpt };
+        let horizon =
+            horizon_s.map(|seconds| ((seconds / excerpt.period_s).round() as usize).max(1));
+        Ok((horizon.unwrap_or(1) < replay.instants()).then(|| replay.run(horizon)))
     }
 
     /// Why this model must not be used, if it failed a check.
@@ -73,7 +128,8 @@ impl Fitted {
         self.refusal.as_ref()
     }
 
-    /// The posterior of each chain. Component 0 is f, and component j is gⱼ.
+    /// The posterior of each chain. Component 0 is f, and component j is gⱼ. Their inputs count from the
+    /// [origins](InputPath::origins), which are zero unless the logged inputs are far from there.
     pub fn posteriors(&self) -> &[Posterior] {
         &self.posteriors
     }
@@ -108,6 +164,16 @@ impl Fitted {
         &self.notes
     }
 
+    /// The logging faults that were left out, run by run and in the order of their rows.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// The model beside its raw log. `None` for a table, and for a model file before version 3.
+    pub fn validation(&self) -> Option<&Validation> {
+        self.validation.as_ref()
+    }
+
     /// What the data shows besides f and g.
     pub fn evidence(&self) -> &Evidence {
         &self.evidence
@@ -124,52 +190,68 @@ impl Fitted {
     }
 
     fn unfitted(data: &Data, settings: &Settings) -> Self {
+        let prior_given = settings.variant != Variant::Guarded;
+        let mut input_path =
+            data.log.as_ref().map_or(InputPath::default(), |log| log.input_path.clone());
+        if settings.leave_prior_open() {
+            input_path.origins = origins(&data.samples);
+        }
+        let (names, all) = (&data.names, data.log.as_ref().map_or(&[][..], |log| &log.faults));
+        let columns: Vec<_> =
+            names.states.iter().step_by(names.order()).chain(&names.inputs).collect();
+        let named =
+            |fault: &Fault| Fault { column: columns[fault.channel].clone(), ..fault.clone() };
+        let mut faults: Vec<Fault> = all.iter().map(named).collect();
+        let mut notes = data.notes.clone();
+        if faults.len() > MOST_FAULTS {
+            notes.push(format!(
+                "{} logging faults, of which {MOST_FAULTS} are listed",
+                faults.len()
+            ));
+            // A clock that skips often must not crowd the rarer faults out.
+            faults.sort_by_key(|fault| fault.kind == FaultKind::MissingRows);
+            faults.truncate(MOST_FAULTS);
+            faults.sort_by_key(|fault| (fault.run, fault.rows));
+        }
         Self {
             posteriors: Vec::new(),
-            names: data.names.clone(),
-            warnings: data.warnings.clone(),
-            notes: data.notes.clone(),
+            names: names.clone(),
+            warnings: [data.warnings.clone(), doubts(&input_path, names, data.better_order)]
+                .concat(),
+            notes,
             held_out: Vec::new(),
             evidence: Evidence {
                 log: data.sampling(),
                 chains: Vec::new(),
                 resonance: data.resonance(),
-                prior_given: settings.variant != Variant::Guarded,
+                prior_given,
+                input_path,
             },
+            faults,
+            validation: None,
             refusal: None,
         }
     }
 
     /// A user who chose the prior is warned, and not refused.
-    fn note(&mut self, fault: Option<Refusal>) {
+    fn note(&mut self, fault: Option<Refusal>, data: &Data) {
         if self.evidence.prior_given {
             self.warnings.extend(fault.map(|fault| fault.to_string()));
         } else {
-            self.refusal = fault;
+            self.refusal = fault.map(|fault| fault.with_order(data.better_order));
         }
     }
 
-    fn add_chain(
-        &mut self,
-        data: &Data,
-        settings: &Settings,
-        progress: Progress,
-    ) -> Result<(), Error> {
-        let (chain, order) = (self.posteriors.len(), self.order());
-        let rows = data.rows(chain)?;
-        let searching = |share| progress(SEARCH_SHARE * share);
-        let posterior = posterior(data, settings, chain, rows.clone(), &searching)?;
-        let velocity = (order > 1).then_some(chain * order + 1);
-        if let Some(found) = CrossValidation::new(&posterior, &rows, velocity)? {
+    fn add_chain(&mut self, data: &Data, ChainFit { posterior, validation, .. }: ChainFit) {
+        if let Some(found) = validation {
             self.evidence.chains.push(ChainEvidence {
                 largest_residual: found.check.disturbance,
                 residuals: data.log.as_ref().map(|log| in_stretches(log, found.disturbances)),
-                sensor: data.sensors().get(chain).copied(),
+                sensor: data.sensors().get(self.posteriors.len()).copied(),
             });
             self.held_out.push(found.check);
         }
         self.posteriors.push(posterior);
-        if progress(1.0).is_break() { Err(Error::Interrupted) } else { Ok(()) }
     }
 
     fn fault(&self) -> Result<Option<Refusal>, Error> {
@@ -181,41 +263,6 @@ impl Fitted {
         }
         gain::refusal(&self.posteriors)
     }
-}
-
-fn posterior(
-    data: &Data,
-    settings: &Settings,
-    chain: usize,
-    rows: Rows,
-    progress: Progress,
-) -> Result<Posterior, Error> {
-    let means = settings.means.get(chain).cloned();
-    if let Variant::Given(given) = &settings.variant {
-        Argument::Hyperparameters.require_count(given.len(), data.samples.chains, "chain")?;
-        let mut prior = given[chain].prior(settings.kernel, &data.periods, rows.inputs())?;
-        if let Some(means) = means {
-            prior = prior.with_means(means)?;
-        }
-        return Ok(Posterior::new(prior, rows)?);
-    }
-    // The screening's residual keeps the noise from being fitted away, and its friction becomes a trend.
-    let screened = match &data.screening {
-        Outcome::Accepted(found) => Some(&found.chains[chain]),
-        Outcome::Refused(_) => None,
-    };
-    let order = data.names.order();
-    let rubs = order > 1 && screened.is_some_and(|found| found.friction.is_some());
-    let guards = Guards::default()
-        .with_friction_states(rubs.then_some(chain * order + 1).into_iter().collect())
-        .with_noise_floor(screened.map_or(0.0, |found| found.noise_floor));
-    let plain = settings.variant == Variant::Plain;
-    let options = if plain { FitOptions::plain() } else { FitOptions::guarded(guards) }
-        .with_profile(settings.kernel)
-        .with_periods(data.periods.clone())
-        .with_means(means.unwrap_or_default())
-        .with_seed(settings.seed);
-    Ok(gp_core::fit(rows, &options, progress)?)
 }
 
 fn in_stretches(log: &LogFindings, residuals: Vec<f64>) -> Residuals {

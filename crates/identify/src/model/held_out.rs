@@ -3,6 +3,8 @@
 use gp_core::{GpError, HeldOut, Posterior, Rows};
 use serde::{Deserialize, Serialize};
 
+use super::noise::rows_per_witness;
+
 /// A speed under this share of the root mean square speed is near zero.
 const SLOW: f64 = 0.2;
 
@@ -29,6 +31,18 @@ pub struct HeldOutCheck {
     pub extrapolated_rows: usize,
     /// Each row's target less its held-out prediction.
     pub residuals: Vec<f64>,
+    /// How many rows the model counts as one, since neighbouring residuals are alike. The posterior's
+    /// noise has this many times the variance of one row's.
+    #[serde(default = "one", skip_serializing_if = "is_one")]
+    pub rows_per_witness: f64,
+}
+
+fn one() -> f64 {
+    1.0
+}
+
+fn is_one(value: &f64) -> bool {
+    *value == 1.0
 }
 
 /// A check, and the residuals behind its disturbance.
@@ -36,6 +50,8 @@ pub(super) struct CrossValidation {
     pub(super) check: HeldOutCheck,
     /// For each row that was given, the residual that it counts with.
     pub(super) disturbances: Vec<f64>,
+    /// The deviation of independent noise that would leave the model as uncertain as those do.
+    pub(super) equivalent_noise: f64,
 }
 
 impl CrossValidation {
@@ -45,13 +61,22 @@ impl CrossValidation {
         given: &Rows,
         velocity: Option<usize>,
     ) -> Result<Option<Self>, GpError> {
-        let held_out = match posterior.held_out() {
+        let mut held_out = match posterior.held_out() {
             Err(GpError::TooFewRows { .. }) => return Ok(None),
             other => other?,
         };
         let rows = posterior.rows();
         let disturbances = disturbances(posterior, given, &held_out)?;
-        let far = held_out.model_sds.iter().filter(|&&sd| is_extrapolated(sd, held_out.noise_sd));
+        let noise_sd = held_out.noise_sd;
+        let far = held_out.model_sds.iter().filter(|&&sd| is_extrapolated(sd, noise_sd)).count();
+        let (size, alike) = (
+            root_mean_square(disturbances.iter().copied()),
+            rows_per_witness(given, &disturbances),
+        );
+        let allowed_for =
+            if posterior.prior().is_fitted() { (noise_sd / size).powi(2) } else { 1.0 };
+        let rows_per_witness = allowed_for.min(alike).max(1.0);
+        held_out.noise_sd /= rows_per_witness.sqrt();
         let coverage_where = |slow: bool| {
             let speeds = rows.x().iter().skip(velocity?).step_by(rows.states());
             let limit = SLOW * root_mean_square(speeds.clone().copied());
@@ -67,17 +92,24 @@ impl CrossValidation {
             coverage_near_rest: coverage_where(true),
             coverage_moving: coverage_where(false),
             disturbance: disturbances.iter().fold(0.0, |largest, next| next.abs().max(largest)),
-            extrapolated_rows: far.count(),
+            extrapolated_rows: far,
             residuals: held_out.residuals,
+            rows_per_witness,
         };
-        Ok(Some(Self { check, disturbances }))
+        Ok(Some(Self { check, disturbances, equivalent_noise: size * alike.sqrt() }))
     }
 }
 
 impl HeldOutCheck {
+    /// The size of the largest held-out residual, also where the other rows say little.
+    pub fn largest_residual(&self) -> f64 {
+        self.residuals.iter().fold(self.disturbance, |largest, next| next.abs().max(largest))
+    }
+
     pub(super) fn is_valid(&self) -> bool {
         let shares = [Some(self.coverage), self.coverage_near_rest, self.coverage_moving];
         [self.rmse, self.target_sd, self.disturbance].iter().all(|size| *size >= 0.0)
+            && self.rows_per_witness >= 1.0
             && shares.iter().flatten().all(|share| (0.0..=1.0).contains(share))
     }
 }

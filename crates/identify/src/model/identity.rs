@@ -1,11 +1,11 @@
 //! A digest that ties a certificate to its model.
 
 use gp_core::{Posterior, Shape};
-use kernels::Profile;
+use kernels::{MAX_STATES, Profile};
 use sha2::{Digest, Sha256};
 
 use super::identified::Identified;
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, InputPath};
 
 impl Identified {
     /// The SHA-256 digest of the rows, the priors and the evidence, as 64 hexadecimal digits.
@@ -58,12 +58,18 @@ impl Encoder {
         });
         self.list(prior.trends(), |digest, trend| {
             digest.count(trend.component);
-            digest.count(match trend.shape {
-                Shape::Constant => 0,
-                Shape::Sign(state) => 1 + state,
-            });
-            digest.numbers(&[trend.sd]);
+            let (kind, centre) = match trend.shape {
+                Shape::Constant => (0, None),
+                Shape::Sign(state) => (1 + state, None),
+                Shape::Linear { state, centre } => (1 + MAX_STATES + state, Some(centre)),
+            };
+            digest.count(kind);
+            digest.numbers(&[&[trend.sd], centre.as_slice()].concat());
         });
+        // Only since there are linear trends does a widening depend on the model.
+        if prior.trends().iter().any(|trend| trend.shape.sloping_state().is_some()) {
+            self.numbers(&[prior.widening()]);
+        }
         self.list(prior.means(), |digest, mean| {
             let formula = mean.formula();
             let (text, values) = match formula.as_deref().map(|text| (text, text.parse())) {
@@ -78,7 +84,7 @@ impl Encoder {
     }
 
     fn evidence(&mut self, evidence: &Evidence) {
-        let Evidence { log, chains, resonance, prior_given } = evidence;
+        let Evidence { log, chains, resonance, prior_given, input_path } = evidence;
         self.list(log.as_slice(), |digest, log| {
             digest.numbers(&[log.rate_hz, log.cutoff_hz, log.input_delay_s]);
         });
@@ -97,5 +103,14 @@ impl Encoder {
             digest.numbers(resonance.seen_hz.as_slice());
         });
         self.count(usize::from(*prior_given));
+        // A model from before version 3 has none, and stored certificates name it by its digest.
+        if *input_path != InputPath::default() {
+            let InputPath { delay_doubt, lag, origins, .. } = input_path;
+            self.count(usize::from(delay_doubt.is_some()));
+            self.count(usize::from(lag.is_some_and(|lag| lag.is_state)));
+            self.count(usize::from(input_path.incomplete_chain().is_some()));
+            self.numbers(lag.map(|lag| lag.time_constant_s).as_slice());
+            self.numbers(origins);
+        }
     }
 }

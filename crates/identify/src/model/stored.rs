@@ -11,13 +11,17 @@ use super::fitted::Fitted;
 use super::held_out::HeldOutCheck;
 use super::identified::Identified;
 use crate::error::Error;
-use crate::evidence::{ChainEvidence, Evidence, LogSampling, Residuals, Resonance, Sensor};
+use crate::evidence::{
+    ChainEvidence, Evidence, InputPath, LogSampling, Residuals, Resonance, Sensor,
+};
+use crate::fault::Fault;
 use crate::names::Names;
+use crate::validation::Validation;
 
 /// A model's rows, priors and evidence, for any format that serde writes. The posteriors are computed
 /// again when it is restored.
 ///
-/// It also reads version 1, which has no `evidence`.
+/// It also reads version 1, which has no `evidence`, and version 2, which knows no faults and no lag.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoredModel {
     version: u32,
@@ -36,6 +40,10 @@ struct Record {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
     held_out: Vec<HeldOutCheck>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    faults: Vec<Fault>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    validation: Option<Validation>,
 }
 
 /// The part of the [`Evidence`] that the [`Record`] doesn't hold.
@@ -43,6 +51,8 @@ struct Record {
 struct StoredEvidence {
     resonance: Option<Resonance>,
     chains: Vec<StoredChain>,
+    #[serde(default)]
+    input_path: InputPath,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +64,7 @@ struct StoredChain {
 impl Identified {
     /// The storable form. Every prior mean must have a [`formula`](StateFunction::formula).
     pub fn store(&self) -> Result<StoredModel, Error> {
-        let Evidence { log, chains, resonance, prior_given } = self.evidence().clone();
+        let Evidence { log, chains, resonance, prior_given, input_path } = self.evidence().clone();
         let chain = |ChainEvidence { sensor, residuals, .. }| StoredChain { sensor, residuals };
         let chains = chains.into_iter().map(chain).collect();
         Ok(StoredModel {
@@ -67,8 +77,10 @@ impl Identified {
                 warnings: self.warnings().to_vec(),
                 notes: self.notes().to_vec(),
                 held_out: self.held_out().to_vec(),
+                faults: self.faults().to_vec(),
+                validation: self.validation().cloned(),
             },
-            evidence: Some(StoredEvidence { resonance, chains }),
+            evidence: Some(StoredEvidence { resonance, chains, input_path }),
             posteriors: self.posteriors().iter().map(Posterior::store).collect::<Result<_, _>>()?,
         })
     }
@@ -76,7 +88,7 @@ impl Identified {
 
 impl StoredModel {
     /// The version that this release writes. It reads all earlier ones too.
-    pub const VERSION: u32 = 2;
+    pub const VERSION: u32 = 3;
 
     /// Checks the model and gives it back, if its prior means are constants.
     pub fn restore(self) -> Result<Identified, Error> {
@@ -94,9 +106,9 @@ impl StoredModel {
         require(evidence.is_some() == (version > 1), "`evidence` doesn't suit its version")?;
         record.check(posteriors.len())?;
         let restore = |stored: StoredPosterior| {
-            let mut posterior = stored.restore_with(&parse)?;
-            // The posteriors that release 0.1.0 stored don't say so themselves.
-            posterior.set_fitted(!record.plain);
+            let stored =
+                if record.plain || version > 1 { stored } else { stored.marked_as_fitted() };
+            let posterior = stored.restore_with(&parse)?;
             let (kernel, names) = (posterior.prior().kernel(), &record.names);
             let fits =
                 (kernel.states(), kernel.inputs()) == (names.states.len(), names.inputs.len());
@@ -108,7 +120,9 @@ impl StoredModel {
         let stored = evidence.unwrap_or_else(|| record.evidence_of_version_1(&posteriors));
         stored.check(&record)?;
 
-        let Record { names, sampling, plain, warnings, notes, held_out, .. } = record;
+        let Record {
+            names, sampling, plain, warnings, notes, held_out, faults, validation, ..
+        } = record;
         let chain = |(StoredChain { sensor, residuals }, check): (_, &HeldOutCheck)| {
             ChainEvidence { largest_residual: check.disturbance, residuals, sensor }
         };
@@ -117,9 +131,19 @@ impl StoredModel {
             chains: stored.chains.into_iter().zip(&held_out).map(chain).collect(),
             resonance: stored.resonance,
             prior_given: plain,
+            input_path: stored.input_path,
         };
-        let fitted =
-            Fitted { posteriors, names, warnings, notes, held_out, evidence, refusal: None };
+        let fitted = Fitted {
+            posteriors,
+            names,
+            warnings,
+            notes,
+            held_out,
+            evidence,
+            faults,
+            validation,
+            refusal: None,
+        };
         Ok(Identified(fitted))
     }
 }
@@ -138,6 +162,8 @@ impl Record {
             sampling.is_none_or(|log| log.rate_hz > 0.0 && log.cutoff_hz > 0.0),
             "its rate or cutoff is not positive",
         )?;
+        let is_valid = |found: &Validation| found.is_valid(chains);
+        require(self.validation.as_ref().is_none_or(is_valid), "`validation` is out of range")?;
         require(
             (held_out.is_empty() || held_out.len() == chains)
                 && held_out.iter().all(HeldOutCheck::is_valid),
@@ -152,7 +178,7 @@ impl Record {
             residuals: self.sampling.and_then(|log| residuals_of_version_1(log, check, posterior)),
         };
         let chains = self.held_out.iter().zip(posteriors).map(chain).collect();
-        StoredEvidence { resonance: None, chains }
+        StoredEvidence { resonance: None, chains, input_path: InputPath::default() }
     }
 }
 
@@ -186,6 +212,12 @@ impl StoredEvidence {
                 && found.seen_hz.is_none_or(|hz| is_positive(hz) && hz >= found.ruled_out_below_hz)
         };
         require(self.resonance.is_none_or(resonance_holds), "`resonance` is out of range")?;
+        let InputPath { lag, missing_state, origins, .. } = &self.input_path;
+        let path_holds = lag.is_none_or(|lag| is_positive(lag.time_constant_s))
+            && missing_state.is_none_or(|state| state.chain < record.names.targets.len())
+            && (origins.is_empty() || origins.len() == record.names.inputs.len())
+            && origins.iter().all(|origin| origin.abs() < 1e100);
+        require(path_holds, "`input_path` is out of range")?;
         for (chain, check) in self.chains.iter().zip(&record.held_out) {
             let sensor_holds = |sensor: Sensor| is_size(sensor.step) && is_size(sensor.noise_sd);
             require(chain.sensor.is_none_or(sensor_holds), "`sensor` is out of range")?;

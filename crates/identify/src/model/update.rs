@@ -18,6 +18,8 @@ impl Identified {
         Argument::X.require_count(x.len(), names.states.len(), "state")?;
         Argument::U.require_count(u.len(), names.inputs.len(), "input")?;
         Argument::Y.require_count(y.len(), posteriors.len(), "chain")?;
+        let counted = |(input, u): (usize, &f64)| u - evidence.input_path.origin(input);
+        let u = &u.iter().enumerate().map(counted).collect::<Vec<_>>();
         let mut forecasts = Vec::new();
         for posterior in posteriors.iter().take(held_out.len()) {
             let mut workspace = posterior.workspace();
@@ -94,6 +96,8 @@ impl Identified {
             notes: self.0.notes.clone(),
             held_out: held_out.clone(),
             evidence: evidence.clone(),
+            faults: self.0.faults.clone(),
+            validation: self.0.validation.clone(),
             refusal: None,
         }))
     }

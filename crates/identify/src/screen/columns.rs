@@ -4,7 +4,19 @@
 pub(crate) struct Columns {
     pub(crate) states: Vec<Vec<f64>>,
     pub(crate) inputs: Vec<Vec<f64>>,
+    /// For each chain, the sign of its [speed](speed_index), as it enters the target.
+    pub(crate) signs: Vec<Vec<f64>>,
     pub(crate) targets: Vec<Vec<f64>>,
+}
+
+/// Which of a chain's states friction opposes. A first-order chain's only state is often a speed.
+pub(crate) fn speed_index(order: usize) -> usize {
+    usize::from(order > 1)
+}
+
+/// −1, 0 or 1.
+pub(crate) fn sign(value: f64) -> f64 {
+    if value == 0.0 { 0.0 } else { value.signum() }
 }
 
 impl Columns {
@@ -23,6 +35,7 @@ impl Columns {
         Self {
             states: pick(&self.states),
             inputs: pick(&self.inputs),
+            signs: pick(&self.signs),
             targets: pick(&self.targets),
         }
     }

@@ -1,6 +1,6 @@
 //! The quick regression: y ≈ cubic(x) + c · sign(velocity) + G(x) u.
 
-use super::columns::Columns;
+use super::columns::{Columns, speed_index};
 use super::span::{Span, centred, square};
 use super::terms::{Terms, product};
 
@@ -12,6 +12,11 @@ const SMALLEST_FRICTION: f64 = 0.01;
 const SHARP_FRICTION: f64 = 0.4;
 /// G varies with the state only if that shrinks a residual variance by this factor.
 const VARYING_GAIN: f64 = 0.8;
+/// The share of the rows, and the fewest, in which an input's excitation is taken at its best.
+const BEST_ROWS: f64 = 0.005;
+const FEWEST_BEST_ROWS: usize = 4;
+/// The mean square of that share of a Gaussian's values, the largest, over its variance.
+const PEAK_OF_EVEN_EXCITATION: f64 = 10.0;
 
 /// What the quick regression finds for one chain.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,7 +28,8 @@ pub struct ChainScreening {
     pub gain: Vec<f64>,
     /// The standard error of each gain, were the residuals independent.
     pub gain_error: Vec<f64>,
-    /// The size c > 0 of a term −c · sign(velocity) in the target, if it is clearly supported.
+    /// The size c > 0 of a term −c · sign(velocity) in the target, if it is clearly supported. At
+    /// order 1 the state itself counts as the velocity.
     pub friction: Option<f64>,
 }
 
@@ -31,19 +37,21 @@ pub struct ChainScreening {
 pub(crate) struct Regression {
     smooth: Span<'static>,
     gain_terms: Vec<Vec<f64>>,
-    /// One per chain, or none at order 1.
+    /// One of each per chain.
     velocities: Vec<Vec<f64>>,
+    signs: Vec<Vec<f64>>,
     targets: Vec<Vec<f64>>,
 }
 
 impl Regression {
     pub(crate) fn new(data: &Columns, periods: &[Option<f64>]) -> Self {
         let Terms { drift, gain } = Terms::new(data, periods);
-        let velocities = data.states.chunks(data.order()).filter_map(|chain| chain.get(1).cloned());
+        let velocities = data.states.iter().skip(speed_index(data.order())).step_by(data.order());
         Self {
             smooth: Span::default().with(drift),
             gain_terms: gain,
-            velocities: velocities.collect(),
+            velocities: velocities.cloned().collect(),
+            signs: data.signs.clone(),
             targets: data.targets.iter().map(|target| centred(target)).collect(),
         }
     }
@@ -62,10 +70,21 @@ impl Regression {
     }
 
     /// For each input, the share of its variance that the state and the other inputs can't predict.
+    ///
+    /// A step test puts all of that in the few rows after each step. So the share in the best rows counts
+    /// too, less the factor by which excitation that is spread evenly peaks there.
     pub(crate) fn excitation(&self, inputs: &[Vec<f64>]) -> Vec<f64> {
         let drift = self.drift();
         let share = |input: usize| {
-            share_left(&drift.extension().with(others(inputs, input)), &centred(&inputs[input]))
+            let (span, input) =
+                (drift.extension().with(others(inputs, input)), centred(&inputs[input]));
+            let mut own: Vec<f64> = span.residual(input.clone()).iter().map(|u| u * u).collect();
+            let best =
+                ((BEST_ROWS * own.len() as f64) as usize).max(FEWEST_BEST_ROWS).min(own.len() - 1);
+            let (peaks, ..) = own.select_nth_unstable_by(best, |a, b| b.total_cmp(a));
+            let peak =
+                peaks.iter().sum::<f64>() / best as f64 / square(&input) * input.len() as f64;
+            share_left(&span, &input).max(peak / PEAK_OF_EVEN_EXCITATION)
         };
         (0..inputs.len()).map(|input| share(input).min(1.0)).collect()
     }
@@ -85,7 +104,7 @@ impl Regression {
         self.drift().with(others(inputs, input)).with(self.modulated(inputs, varying_gain))
     }
 
-    pub(super) fn chains(&self, inputs: &[Vec<f64>]) -> Vec<ChainScreening> {
+    pub(crate) fn chains(&self, inputs: &[Vec<f64>]) -> Vec<ChainScreening> {
         let varies = self.gain_varies(inputs);
         let base = self.smooth.extension().with(self.modulated(inputs, varies));
         let signed = base.extension().with(self.signs());
@@ -109,7 +128,7 @@ impl Regression {
 
     /// A jump at zero velocity that opposes the motion, and that a smooth curve can't replace.
     fn friction(&self, unsigned: &Span, chain: usize) -> Option<f64> {
-        let (velocity, target) = (self.velocities.get(chain)?, &self.targets[chain]);
+        let (velocity, target) = (&self.velocities[chain], &self.targets[chain]);
         let rms = |values: &[f64]| (square(values) / values.len() as f64).sqrt();
         let mut signs: Vec<_> = self.signs().collect();
         let sign = signs.remove(chain);
@@ -124,8 +143,7 @@ impl Regression {
     }
 
     fn signs(&self) -> impl Iterator<Item = Vec<f64>> {
-        let sign = |&v: &f64| if v == 0.0 { 0.0 } else { v.signum() };
-        self.velocities.iter().map(move |velocity| velocity.iter().map(sign).collect())
+        self.signs.iter().cloned()
     }
 
     fn drift(&self) -> Span<'_> {
@@ -141,7 +159,8 @@ impl Regression {
             .collect()
     }
 
-    fn span(&self, inputs: &[Vec<f64>], varying_gain: bool) -> Span<'_> {
+    /// Every term.
+    pub(crate) fn span(&self, inputs: &[Vec<f64>], varying_gain: bool) -> Span<'_> {
         let inputs_alone = inputs.iter().map(|input| centred(input));
         self.drift().with(inputs_alone).with(self.modulated(inputs, varying_gain))
     }

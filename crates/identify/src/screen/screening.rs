@@ -1,6 +1,6 @@
 //! What the quick regression finds, and its verdict.
 
-use super::columns::Columns;
+use super::columns::{Columns, sign, speed_index};
 use super::regression::{ChainScreening, Regression};
 use crate::error::Error;
 use crate::outcome::{Outcome, outcome_of};
@@ -64,8 +64,12 @@ pub fn screen(samples: &Samples, periods: &[Option<f64>]) -> Result<Outcome<Scre
         let column = |column| rows.iter().map(|row| values[row * width + column]).collect();
         (0..width).map(column).collect()
     };
+    let (states, order): (Vec<Vec<f64>>, _) =
+        (split(&samples.states, samples.state_count), samples.state_count / samples.chains);
+    let speeds = states.iter().skip(speed_index(order)).step_by(order);
     let data = Columns {
-        states: split(&samples.states, samples.state_count),
+        signs: speeds.map(|speed| speed.iter().copied().map(sign).collect()).collect(),
+        states,
         inputs: split(&samples.inputs, samples.input_count),
         targets: split(&samples.targets, samples.chains),
     };

@@ -25,13 +25,21 @@ pub(super) fn evident_period(stretches: &[&[f64]]) -> Option<f64> {
         let wrapped = |step: f64| step - period * (step / period).round();
         let mut jumps = (stretches.iter().flat_map(|angles| angles.windows(3)))
             .map(|w| (w[1] - w[0], w[2] - w[1]))
-            .filter(|(before, after)| before.abs().max(after.abs()) > period / 2.0)
+            .filter(|(before, after)| {
+                (0.5..WRAPPED_RANGE).contains(&(before.abs().max(after.abs()) / period))
+            })
             .peekable();
-        stretches.iter().all(|angles| range(angles) < WRAPPED_RANGE * period)
+        stretches.iter().all(|angles| usual_range(angles) < WRAPPED_RANGE * period)
             && jumps.peek().is_some()
             && jumps
                 .all(|(before, after)| (wrapped(after) - wrapped(before)).abs() < SMOOTH * period)
     })
+}
+
+/// The range without the values that stand alone, which may be wild.
+fn usual_range(values: &[f64]) -> f64 {
+    let median = |&[a, b, c]: &[f64; 3]| a.min(b).max(a.max(b).min(c));
+    range(&values.array_windows().map(median).collect::<Vec<_>>())
 }
 
 /// The index and size of a lone step across most of the range, which no plant could make.

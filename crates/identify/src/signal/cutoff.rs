@@ -21,6 +21,8 @@ const EFFECT_KEPT: f64 = 0.7;
 const ABOUT_AS_GOOD: f64 = 2.0;
 /// The share of a first-order target's variance that may be the sensor's noise.
 const NOISE_SHARE: f64 = 0.04;
+/// Standard errors from zero at which the inputs' effect is plain, though many cutoffs were tried.
+pub(super) const PLAIN: f64 = 10.0;
 
 /// The stride, and the delay found at it. `enough` refuses too few rows for a regression.
 pub(super) fn choose(
@@ -36,7 +38,7 @@ pub(super) fn choose(
     // Coloured noise and structural modes pass the tests above, but no model of this form explains them.
     let mut tried: Vec<(f64, Alignment)> = Vec::new();
     for rows in &ladder[start..] {
-        let rows = rows.moving();
+        let rows = rows.moving_with_onsets();
         if tried.is_empty() {
             enough(rows.len())?;
         } else if rows.len() < FEWEST_ROWS * grid.periods.len() || enough(rows.len()).is_err() {
@@ -59,6 +61,26 @@ pub(super) fn choose(
     let best = tried.iter().map(|(_, found)| found.unexplained).fold(f64::INFINITY, f64::min);
     let chosen = tried.iter().position(|(_, found)| found.unexplained <= ABOUT_AS_GOOD * best);
     Ok(tried.swap_remove(chosen.unwrap_or(0)))
+}
+
+/// The other strides, each with its delay, at which the inputs' effect is plain. The plainest comes first.
+///
+/// The rules of [`choose`] look at the noise and not at g. Where they leave g in doubt, g decides.
+pub(super) fn alternatives(
+    grid: &Grid,
+    order: usize,
+    delay: Option<f64>,
+    enough: impl Fn(usize) -> Result<(), Refusal>,
+) -> Vec<(f64, Alignment)> {
+    let ladder = ladder(grid, order, delay.unwrap_or(0.0));
+    let moving =
+        ladder.iter().map(Instants::moving_with_onsets).filter(|rows| enough(rows.len()).is_ok());
+    let aligned = moving.map(|rows| (rows.stride, align(&rows, delay)));
+    let is_plain =
+        |(_, found): &(f64, Alignment)| found.significance > PLAIN && found.doubt.is_none();
+    let mut found: Vec<_> = aligned.filter(is_plain).collect();
+    found.sort_by(|a, b| b.1.significance.total_cmp(&a.1.significance));
+    found
 }
 
 /// Refuses if the noise has pushed the cutoff down into the plant's own motion. What is left is
@@ -95,20 +117,25 @@ fn ladder(grid: &Grid, order: usize, delay: f64) -> Vec<Instants<'_>> {
     std::iter::once(rung(0)).chain(lower).collect()
 }
 
+/// The largest share that the sensor's noise has in the variance of this derivative of a position.
+pub(super) fn noise_share(rows: &Instants, derivative: usize) -> f64 {
+    let (rows, noise) = (rows.at_most(PROBE_ROWS), &rows.grid.noise);
+    let scale = rows.grid.period_s.powi(-(derivative as i32));
+    let gain = Taps::noise_gain(&[(scale, &Taps::derivative(rows.stride, derivative))])
+        * rows.len() as f64;
+    let share = |chain| gain * noise[chain] / square(&centred(&rows.derivative(chain, derivative)));
+    (0..noise.len()).map(share).fold(0.0, f64::max)
+}
+
 /// The first rung at which sensor noise is a small share of every target's variance, or, if there
 /// is none, not far from the smallest share.
 fn first_quiet(ladder: &[Instants]) -> usize {
-    let Instants { grid, order, .. } = ladder[0];
-    let (noise, scale) = (&grid.noise, grid.period_s.powi(-(order as i32)));
+    let order = ladder[0].order;
     // Noise climbs more steeply with the cutoff at higher orders, so less is gained by admitting it.
     let allowed = NOISE_SHARE / (order * order) as f64;
     let mut shares = Vec::new();
     for rows in ladder {
-        let rows = rows.at_most(PROBE_ROWS);
-        let gain =
-            Taps::noise_gain(&[(scale, &Taps::derivative(rows.stride, order))]) * rows.len() as f64;
-        let share = |chain| gain * noise[chain] / square(&centred(&rows.derivative(chain, order)));
-        let worst = (0..noise.len()).map(share).fold(0.0, f64::max);
+        let worst = noise_share(rows, order);
         if worst <= allowed {
             return shares.len();
         }

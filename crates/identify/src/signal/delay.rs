@@ -2,15 +2,22 @@
 
 use super::filter::Taps;
 use super::instants::Instants;
+use crate::evidence::DelayDoubt;
 use crate::scalar::minimise;
 use crate::screen::columns::Columns;
 use crate::screen::regression::{Regression, linear_slopes};
 use crate::screen::span::{centred, square};
 
 /// Enough rows to place the delay within a small part of a sample.
-const SCAN_ROWS: usize = 3000;
+pub(super) const SCAN_ROWS: usize = 3000;
 /// Some loggers write each input beside the position that it led to, one row late.
-const EARLIEST: f64 = -1.0;
+pub(super) const EARLIEST: f64 = -1.0;
+/// The delay of an input that acts at once, and is held until the next sample.
+pub(super) const HOLD: f64 = 0.5;
+/// The log tells two delays apart if their misfits differ by this many rows' part: three standard errors.
+const TELLING: f64 = 9.0;
+/// An input that leads its effect must also fit better than one that acts at once by this factor.
+const LEADING: f64 = 0.9;
 /// A later dip must shrink the misfit by this factor to replace an earlier one.
 /// Feedback and periodic inputs echo the true dip at other delays.
 const DECISIVE: f64 = 0.7;
@@ -33,8 +40,13 @@ const DIP_PRECISION: f64 = 0.0625;
 const PRECISION: f64 = 5e-3;
 
 /// A delay in samples, and how well the regression does with it.
+#[derive(Clone, Copy)]
 pub(super) struct Alignment {
     pub(super) delay: f64,
+    /// Why the delay can't be trusted, if it can't.
+    pub(super) doubt: Option<DelayDoubt>,
+    /// About how many standard errors the inputs' effect is from zero, on all the rows.
+    pub(super) significance: f64,
     /// The share of the targets' variance that is left.
     pub(super) unexplained: f64,
     /// The share of what the state alone leaves that the inputs explain.
@@ -43,19 +55,24 @@ pub(super) struct Alignment {
 
 /// Finds the delay, unless it is `given`.
 pub(super) fn align(rows: &Instants, given: Option<f64>) -> Alignment {
-    let rows = rows.at_most(SCAN_ROWS);
+    let (count, rows) = (rows.len(), rows.at_most(SCAN_ROWS));
     let spacing = SCAN_SPACING * rows.stride;
-    let rough = given.unwrap_or_else(|| Trial::new(&rows, 0.5).scan(spacing));
+    let rough = given.unwrap_or_else(|| Trial::new(&rows, HOLD).scan(spacing));
     // Built again, because an angle's period shows more clearly once the input is roughly in place.
     let trial = Trial::new(&rows, rough);
     let varies = trial.regression.gain_varies(&trial.data.inputs);
-    let delay = given.unwrap_or_else(|| trial.refine(rough, spacing, PRECISION, varies));
+    let (delay, doubt) = match given {
+        Some(given) => (given, None),
+        None => trial.judge(trial.refine(rough, spacing, PRECISION, varies), varies),
+    };
     let left = |inputs: &[Vec<f64>]| geometric_mean(trial.regression.unexplained(inputs, varies));
     let unexplained = left(&rows.inputs(delay));
-    Alignment { delay, unexplained, input_effect: 1.0 - unexplained / left(&[]) }
+    let input_effect = 1.0 - unexplained / left(&[]);
+    let significance = (count as f64 * input_effect / (1.0 - input_effect)).max(0.0).sqrt();
+    Alignment { delay, doubt, significance, unexplained, input_effect }
 }
 
-fn geometric_mean(shares: Vec<f64>) -> f64 {
+pub(super) fn geometric_mean(shares: Vec<f64>) -> f64 {
     (shares.iter().map(|share| share.max(1e-30).ln()).sum::<f64>() / shares.len() as f64).exp()
 }
 
@@ -99,12 +116,30 @@ impl<'a> Trial<'a> {
         geometric_mean(shares)
     }
 
+    fn latest(&self) -> f64 {
+        let Instants { grid, stride, .. } = *self.rows;
+        (SCAN_STRIDES * stride).max(SCAN_SAMPLES).min(SCAN_SHARE * grid.longest() as f64)
+    }
+
+    /// The delay to use in place of the `best`, and any doubt about it.
+    fn judge(&self, best: f64, varying_gain: bool) -> (f64, Option<DelayDoubt>) {
+        let least = self.misfit(best, varying_gain);
+        let rise = |delay: f64| self.misfit(delay, varying_gain) / least;
+        let is_worse = |delay: f64| rise(delay) > 1.0 + TELLING / self.rows.len() as f64;
+        if best < EARLIEST + 10.0 * PRECISION && is_worse(HOLD) && LEADING * rise(HOLD) > 1.0 {
+            (best, Some(DelayDoubt::TooEarly))
+        } else if best >= self.latest() - 0.5 * SCAN_SPACING * self.rows.stride {
+            (best, Some(DelayDoubt::TooLate))
+        } else if !is_worse(best + self.rows.stride) {
+            (if is_worse(HOLD) { best } else { HOLD }, Some(DelayDoubt::NotShown))
+        } else {
+            (best, None)
+        }
+    }
+
     /// The best dip of the misfit on a grid of delays.
     fn scan(&self, spacing: f64) -> f64 {
-        let Instants { grid, stride, .. } = *self.rows;
-        let latest =
-            (SCAN_STRIDES * stride).max(SCAN_SAMPLES).min(SCAN_SHARE * grid.longest() as f64);
-        let steps = 0..=(latest / spacing) as usize;
+        let steps = 0..=(self.latest() / spacing) as usize;
         let misfit: Vec<f64> = steps.map(|k| self.misfit(k as f64 * spacing, false)).collect();
         let is_dip = |&k: &usize| {
             misfit[k.saturating_sub(1)..misfit.len().min(k + 2)]

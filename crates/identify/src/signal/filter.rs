@@ -13,6 +13,19 @@ const LOBES: f64 = 6.0;
 /// arcsin(s) / s in powers of s² = sin²(ω/2), which as an operator is −δ²/4.
 const ARCSINE: [f64; 5] = [1.0, 1.0 / 6.0, 3.0 / 40.0, 5.0 / 112.0, 35.0 / 1152.0];
 
+/// A kernel that is cut short rises from zero over this many half-periods.
+const TAPER: f64 = 2.0;
+
+/// The samples that a filter may use on each side of a row that is near an end of its stretch.
+///
+/// The dynamics hold under any weighting in time, as long as every term gets the same. So such a row
+/// has a kernel that tapers to zero inside the stretch, at the price of some more noise.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Room {
+    pub(super) before: usize,
+    pub(super) after: usize,
+}
+
 /// Weights on consecutive samples.
 pub(super) struct Taps {
     /// The first weight's offset from the row that is estimated.
@@ -38,6 +51,27 @@ impl Taps {
         // At odd orders the target's kernel sits between samples, and so must this one.
         let smooth = convolve(&low_pass(stride, order % 2 == 1), &correction(order));
         Self::held(&smooth, 1.0, order, delay)
+    }
+
+    /// [`Taps::derivative`] within `room`, for a plant of order `highest`.
+    ///
+    /// The corrected differences would reach too far. So the highest derivative keeps the droop of its
+    /// plain difference, and the lower ones are given the same, to second order.
+    pub(super) fn tapered_derivative(
+        stride: f64,
+        order: usize,
+        highest: usize,
+        room: Room,
+    ) -> Self {
+        let droop = highest.saturating_sub(order) as f64 / 24.0;
+        let smooth = tapered(stride, order % 2 == 1, highest, room);
+        let weights = differenced(convolve(&smooth, &[droop, 1.0 - 2.0 * droop, droop]), order);
+        Self { first: -(weights.len() as isize / 2), weights, sum: f64::from(order == 0) }
+    }
+
+    /// [`Taps::input`] within `room`.
+    pub(super) fn tapered_input(stride: f64, order: usize, delay: f64, room: Room) -> Self {
+        Self::held(&tapered(stride, order % 2 == 1, order, room), 1.0, order, delay)
     }
 
     /// The plain central difference of an even order.
@@ -118,6 +152,23 @@ fn low_pass(stride: f64, between_samples: bool) -> Vec<f64> {
     weights.iter().map(|weight| weight / sum).collect()
 }
 
+/// The kernel, brought smoothly to zero where a difference of the `highest` order would leave the `room`.
+fn tapered(stride: f64, between_samples: bool, highest: usize, room: Room) -> Vec<f64> {
+    let mut weights = low_pass(stride, between_samples);
+    let (middle, inset) = ((weights.len() - 1) as f64 / 2.0, highest as f64 / 2.0);
+    let rise = |distance: f64| match (distance - inset) / (TAPER * stride) {
+        ..=0.0 => 0.0,
+        1.0.. => 1.0,
+        share => (PI / 2.0 * share).sin().powi(highest.max(2) as i32),
+    };
+    for (k, weight) in weights.iter_mut().enumerate() {
+        let time = k as f64 - middle;
+        *weight *= rise(room.before as f64 + time) * rise(room.after as f64 - time);
+    }
+    let sum: f64 = weights.iter().sum();
+    weights.iter().map(|weight| weight / sum).collect()
+}
+
 fn differenced(weights: Vec<f64>, order: usize) -> Vec<f64> {
     (0..order).fold(weights, |weights, _| convolve(&weights, &[-1.0, 1.0]))
 }
@@ -143,7 +194,7 @@ fn b_spline(degree: usize, x: f64) -> f64 {
     (x * b_spline(degree - 1, x) + (n + 1.0 - x) * b_spline(degree - 1, x - 1.0)) / n
 }
 
-fn convolve(a: &[f64], b: &[f64]) -> Vec<f64> {
+pub(super) fn convolve(a: &[f64], b: &[f64]) -> Vec<f64> {
     let mut result = vec![0.0; a.len() + b.len() - 1];
     for (shift, b) in b.iter().enumerate() {
         result[shift..].iter_mut().zip(a).for_each(|(sum, a)| *sum += a * b);
@@ -167,6 +218,19 @@ mod tests {
             let offset = if order == 0 { 50.0 } else { 0.0 };
             let found = (Taps::derivative(stride, order).at(&signal, 300) - offset) / omega.powi(order as i32);
             prop_assert!((found - (phase + order as f64 * PI / 2.0).sin()).abs() < 2e-3);
+        }
+
+        #[test]
+        fn a_tapered_row_obeys_a_linear_plant_and_reads_nothing_outside_its_room(
+            stride in 2.0..20.0_f64, before in 2.0..6.0_f64, rate in 0.0..0.3_f64,
+        ) {
+            // ẍ = −a ẋ, from the start of the stretch on.
+            let (row, decay) = (200, rate / stride);
+            let room = Room { before: (before * stride) as usize, after: 300 };
+            let at = |k: usize| (-decay * (k as f64 - 200.0)).exp();
+            let signal: Vec<_> = (0..600).map(|k| if k + room.before < row { 1e6 } else { at(k) }).collect();
+            let [speed, acceleration] = [1, 2].map(|k| Taps::tapered_derivative(stride, k, 2, room).at(&signal, row));
+            prop_assert!((acceleration + decay * speed).abs() <= 5e-3 * decay * decay + 1e-12);
         }
 
         #[test]

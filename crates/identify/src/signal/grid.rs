@@ -1,5 +1,7 @@
 //! From runs to stretches of evenly spaced, unwrapped samples.
 
+use std::borrow::Cow;
+
 use super::angles;
 use super::filter::white_noise_variance;
 use super::run::{Clock, Run};
@@ -34,7 +36,15 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub(super) fn new(runs: &[Run], mut periods: Vec<Option<f64>>) -> Result<Self, Halt> {
+    pub(super) fn new(runs: &[Run], periods: Vec<Option<f64>>) -> Result<Self, Halt> {
+        Ok(Self::with_clocks(runs, periods)?.0)
+    }
+
+    /// The grid, and the clock that each run was taken to have.
+    pub(super) fn with_clocks(
+        runs: &[Run],
+        mut periods: Vec<Option<f64>>,
+    ) -> Result<(Self, Vec<Cow<'_, Clock>>), Halt> {
         let (mut segments, mut period_s) = (Vec::new(), 0.0_f64);
         let mut clocks = Vec::new();
         for (index, run) in runs.iter().enumerate() {
@@ -69,7 +79,23 @@ impl Grid {
             let own = segment.resample(&clocks[segment.run], period_s);
             noise.iter_mut().zip(own).for_each(|(noise, own)| *noise += weight * own);
         }
-        Ok(Self { period_s, segments, periods, noise })
+        Ok((Self { period_s, segments, periods, noise }, clocks))
+    }
+
+    /// The variance of white noise that a position shows on the grid.
+    pub(super) fn apparent_noise(&self, chain: usize) -> f64 {
+        let (mut sum, mut samples) = (0.0, 0.0);
+        for segment in &self.segments {
+            sum += segment.len() as f64 * white_noise_variance(&segment.positions[chain]);
+            samples += segment.len() as f64;
+        }
+        if samples > 0.0 { sum / samples } else { 0.0 }
+    }
+
+    /// The factor by which resampling has lowered the variance of a position's noise.
+    pub(super) fn dulling(&self, chain: usize) -> f64 {
+        let apparent = self.apparent_noise(chain);
+        if apparent > 0.0 { (self.noise[chain] / apparent).max(1.0) } else { 1.0 }
     }
 
     pub(super) fn longest(&self) -> usize {

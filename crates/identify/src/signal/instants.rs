@@ -1,17 +1,18 @@
 //! The instants that become samples, and the filtered values at them.
 
-use super::filter::Taps;
-use super::grid::Grid;
+use std::collections::HashMap;
+
+use super::filter::{Room, Taps};
+use super::grid::{Grid, Segment};
 use crate::scalar::evenly;
-use crate::screen::columns::Columns;
 use crate::screen::span::{centred, square};
 
-/// A chain is still while its speed is below this share of its typical speed.
-const STILL: f64 = 0.02;
-/// A rest lasts at least this phase of the typical motion, and this many rows. A reversal takes
-/// only twice [`STILL`] radians.
-const REST_RADIANS: f64 = 0.5;
-const REST_ROWS: f64 = 3.0;
+/// A stretch gets instants near its ends if they would otherwise take over this share of it.
+const EDGE_SHARE: f64 = 0.1;
+/// A tapered filter lets far more noise into a third derivative, so there the share must be this.
+const EDGE_SHARE_ABOVE_ORDER_2: f64 = 0.5;
+/// Such an instant is at least this many strides inside, so that most of its kernel is left.
+const NEAREST_TO_AN_END: f64 = 1.5;
 
 /// Instants of a grid, about two per period of the cutoff.
 #[derive(Clone)]
@@ -22,18 +23,40 @@ pub(crate) struct Instants<'a> {
     pub(super) stride: f64,
     /// The segment, and the sample within it.
     pub(super) at: Vec<(usize, usize)>,
+    /// The samples at the start of a segment that a delayed input doesn't reach, if filters are to
+    /// [taper](Room) at the ends. Otherwise a signal is taken to hold its end values.
+    pub(super) lead: Option<usize>,
 }
 
 impl<'a> Instants<'a> {
-    /// Every instant at which no filter reaches past the segment's ends.
+    /// Every instant at which no filter reaches past the segment's ends. A short segment, such as a
+    /// step test, also gets instants whose filters taper.
     pub(super) fn new(grid: &'a Grid, order: usize, stride: f64, delay: f64) -> Self {
+        Self::within(grid, order, stride, delay, true)
+    }
+
+    /// The same without the instants whose filters taper.
+    pub(super) fn whole(grid: &'a Grid, order: usize, stride: f64, delay: f64) -> Self {
+        Self::within(grid, order, stride, delay, false)
+    }
+
+    fn within(grid: &'a Grid, order: usize, stride: f64, delay: f64, tapers: bool) -> Self {
         let (before, after) = Taps::input(stride, order, delay).reach();
         let (margin, _) = Taps::derivative(stride, order).reach();
+        let (before, after) = (before.max(margin), after.max(margin));
+        let lead = (delay - 0.5).ceil().max(0.0) as usize;
+        let nearest = (NEAREST_TO_AN_END * stride).ceil() as usize + order.div_ceil(2);
+        let share = if order > 2 { EDGE_SHARE_ABOVE_ORDER_2 } else { EDGE_SHARE };
         let at = grid.segments.iter().enumerate().flat_map(|(index, segment)| {
-            let inside = before.max(margin)..segment.len().saturating_sub(after.max(margin));
+            let is_short = tapers && (before + after) as f64 > share * segment.len() as f64;
+            let (before, after) =
+                if is_short { (lead + nearest, nearest) } else { (before, after) };
+            let before =
+                before + if tapers && !is_short { to_landmark(segment, before, stride) } else { 0 };
+            let inside = before..segment.len().saturating_sub(after);
             inside.step_by(stride.round() as usize).map(move |sample| (index, sample))
         });
-        Self { grid, order, stride, at: at.collect() }
+        Self { grid, order, stride, at: at.collect(), lead: tapers.then_some(lead) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -63,34 +86,77 @@ impl<'a> Instants<'a> {
         self.at.chunk_by(follows).map(<[_]>::len).collect()
     }
 
-    /// A derivative of one position, per second to the power of `order`.
-    pub(super) fn derivative(&self, chain: usize, order: usize) -> Vec<f64> {
-        let taps = Taps::derivative(self.stride, order);
-        let scale = self.grid.period_s.powi(-(order as i32));
+    /// The room of an instant whose filters taper. `margin` is the reach of one that doesn't.
+    fn room(&self, (segment, sample): (usize, usize), margin: usize) -> Option<Room> {
+        let before = sample.saturating_sub(self.lead?);
+        let after = self.grid.segments[segment].len() - 1 - sample;
+        // The last weights of a whole filter are next to nothing.
+        (before.min(after) + 2 < margin)
+            .then_some(Room { before: before.min(margin), after: after.min(margin) })
+    }
+
+    fn margin(&self) -> usize {
+        Taps::derivative(self.stride, self.order).reach().0
+    }
+
+    /// The instants whose filters don't taper.
+    pub(super) fn untapered(&self) -> Self {
+        let margin = self.margin();
+        let at = self.at.iter().copied().filter(|&at| self.room(at, margin).is_none());
+        Self { at: at.collect(), ..*self }
+    }
+
+    /// Each segment's `signal` at the instants, through the `whole` filter or a `tapered` one.
+    fn through<'s>(
+        &self,
+        whole: &Taps,
+        tapered: impl Fn(Room) -> Taps,
+        signal: impl Fn(usize) -> &'s [f64],
+    ) -> Vec<f64> {
+        let (margin, mut made) = (self.margin(), HashMap::new());
         let value = |&(segment, sample): &(usize, usize)| {
-            scale * taps.at(&self.grid.segments[segment].positions[chain], sample)
+            let taps = match self.room((segment, sample), margin) {
+                Some(room) => &*made.entry(room).or_insert_with(|| tapered(room)),
+                None => whole,
+            };
+            taps.at(signal(segment), sample)
         };
         self.at.iter().map(value).collect()
     }
 
-    /// The inputs that were logged `delay` samples before each instant.
-    pub(super) fn inputs(&self, delay: f64) -> Vec<Vec<f64>> {
-        let taps = Taps::input(self.stride, self.order, delay);
-        let segments = &self.grid.segments;
-        let column = |input: usize| {
-            self.at.iter().map(|&(s, sample)| taps.at(&segments[s].inputs[input], sample)).collect()
-        };
-        (0..segments.first().map_or(0, |segment| segment.inputs.len())).map(column).collect()
+    /// A derivative of one position, per second to the power of `order`.
+    pub(super) fn derivative(&self, chain: usize, order: usize) -> Vec<f64> {
+        let mut values = self.through(
+            &Taps::derivative(self.stride, order),
+            |room| Taps::tapered_derivative(self.stride, order, self.order, room),
+            |segment| &self.grid.segments[segment].positions[chain],
+        );
+        let scale = self.grid.period_s.powi(-(order as i32));
+        values.iter_mut().for_each(|value| *value *= scale);
+        values
     }
 
-    pub(super) fn columns(&self, delay: f64) -> Columns {
-        let chains = 0..self.grid.periods.len();
-        let states = |chain| (0..self.order).map(move |order| self.derivative(chain, order));
-        Columns {
-            states: chains.clone().flat_map(states).collect(),
-            inputs: self.inputs(delay),
-            targets: chains.map(|chain| self.derivative(chain, self.order)).collect(),
-        }
+    /// What each segment's held `signal` adds to the targets, per unit of gain, if it acts `delay` samples late.
+    pub(super) fn as_input<'s>(&self, delay: f64, signal: impl Fn(usize) -> &'s [f64]) -> Vec<f64> {
+        let tapered = |room| Taps::tapered_input(self.stride, self.order, delay, room);
+        self.through(&Taps::input(self.stride, self.order, delay), tapered, signal)
+    }
+
+    pub(super) fn input_count(&self) -> usize {
+        self.grid.segments.first().map_or(0, |segment| segment.inputs.len())
+    }
+
+    /// The inputs that were logged `delay` samples before each instant.
+    pub(super) fn inputs(&self, delay: f64) -> Vec<Vec<f64>> {
+        let segments = &self.grid.segments;
+        let column = |input: usize| self.as_input(delay, |s| &segments[s].inputs[input]);
+        (0..self.input_count()).map(column).collect()
+    }
+
+    /// Chain after chain, each from its position up.
+    pub(super) fn states(&self) -> Vec<Vec<f64>> {
+        let of_chain = |chain| (0..self.order).map(move |order| self.derivative(chain, order));
+        (0..self.grid.periods.len()).flat_map(of_chain).collect()
     }
 
     /// The share of a position's variance, sensor noise apart, that the filter removes.
@@ -104,30 +170,12 @@ impl<'a> Instants<'a> {
             logged.iter().zip(smooth).map(|(logged, smooth)| (logged - smooth).powi(2)).sum();
         (removed - self.grid.noise[chain] * self.len() as f64) / square(&centred(&logged))
     }
-
-    /// Drops the instants at which every chain is at rest. Static friction can hold a plant still
-    /// under a range of inputs, so those would pull g towards zero.
-    pub(super) fn moving(&self) -> Self {
-        let mut moves = vec![false; self.len()];
-        for chain in 0..self.grid.periods.len() {
-            let resting = rests(&self.derivative(chain, 1));
-            moves.iter_mut().zip(resting).for_each(|(moves, rests)| *moves |= !rests);
-        }
-        self.select(&(0..self.len()).filter(|&row| moves[row]).collect::<Vec<_>>())
-    }
 }
 
-/// Marks the stretches that stay still for much longer than a reversal of direction takes.
-fn rests(velocity: &[f64]) -> Vec<bool> {
-    // Weighted by its own square, the typical speed doesn't fall as the rests get longer.
-    let power = square(velocity);
-    let typical = velocity.iter().map(|v| v * v * (v * v / power)).sum::<f64>().sqrt();
-    let change: f64 = velocity.windows(2).map(|w| (w[1] - w[0]).powi(2)).sum();
-    let shortest = (REST_RADIANS * (power / change).sqrt()).max(REST_ROWS);
-    let still = |v: &f64| v.abs() < STILL * typical;
-    (velocity.chunk_by(|a, b| still(a) == still(b)))
-        .flat_map(|run| {
-            std::iter::repeat_n(still(&run[0]) && run.len() as f64 >= shortest, run.len())
-        })
-        .collect()
+/// How far after the sample `first` the instants start, so that one falls on the highest position. They
+/// are then the same wherever the log was cut.
+fn to_landmark(segment: &Segment, first: usize, stride: f64) -> usize {
+    let highest = segment.positions[0].iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
+    let (landmark, step) = (highest.map_or(0, |(sample, _)| sample), stride.round() as usize);
+    (landmark % step + step - first % step) % step
 }

@@ -1,10 +1,10 @@
 //! Transitions from raw logs, through the filter that makes samples.
 
+use super::aligned::AlignedLog;
 use super::cutoff::SHORTEST_STRIDE;
 use super::grid::Grid;
 use super::instants::Instants;
 use super::options::LogOptions;
-use super::prepare::AlignedLog;
 use super::run::Run;
 use super::timeline::Timeline;
 use crate::error::{Argument, Error};
@@ -59,7 +59,7 @@ impl Motion {
         let (stride, delay) = options.overrides(&grid)?;
         let stride = stride.unwrap_or(SHORTEST_STRIDE);
         let delay = delay.unwrap_or(0.5) - stride / 2.0;
-        let clear = Instants::new(&grid, order, stride, delay);
+        let clear = Instants::whole(&grid, order, stride, delay);
 
         let clock = Timeline::new(run)?.clock;
         for (index, segment) in grid.segments.iter().enumerate() {
@@ -72,12 +72,12 @@ impl Motion {
                 grid: &grid,
                 order,
                 stride,
+                lead: None,
             };
-            let columns = rows.columns(delay);
+            let columns = [rows.states(), rows.inputs(delay)].concat();
             for (at, &row) in segment.rows.iter().enumerate() {
                 let pair = &mut motion.pairs[row * width..][..width];
-                let values = columns.states.iter().chain(&columns.inputs);
-                pair.iter_mut().zip(values).for_each(|(entry, column)| *entry = column[at]);
+                pair.iter_mut().zip(&columns).for_each(|(entry, column)| *entry = column[at]);
                 // Angles go back to the turn on which they were logged.
                 for ((chain, logged), period) in
                     pair.chunks_mut(order).zip(&run.positions).zip(&grid.periods)

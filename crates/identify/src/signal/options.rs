@@ -5,12 +5,13 @@ use super::grid::Grid;
 use crate::error::{Argument, Error};
 
 /// Each further derivative multiplies the sensor's noise, and no log has enough signal for a fifth.
-const HIGHEST_ORDER: usize = 4;
+pub(crate) const HIGHEST_ORDER: usize = 4;
 
 /// How raw logs are turned into rows. The default is order 2, with all else found from the data.
 #[derive(Debug, Clone, PartialEq)]
 pub struct LogOptions {
-    /// The derivative of each position that the inputs drive, from 1 to 4.
+    /// The derivative of each position that the inputs drive, from 1 to 4. A [`Lag`](crate::Lag) that
+    /// matters adds one to it, unless the data is [kept at its order](crate::Data::at_given_order).
     pub order: usize,
     /// Empty, or for each position its period if it is an angle.
     pub periods: Vec<Option<f64>>,

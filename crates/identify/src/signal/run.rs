@@ -46,7 +46,7 @@ impl Run {
         self.positions.first().map_or(0, Vec::len)
     }
 
-    pub(super) fn validate(&self, chains: usize, inputs: usize) -> Result<(), Error> {
+    pub(crate) fn validate(&self, chains: usize, inputs: usize) -> Result<(), Error> {
         Error::require_count(&self.name, "positions", chains, self.positions.len())?;
         Error::require_count(&self.name, "inputs", inputs, self.inputs.len())?;
         let stamps = match &self.clock {

@@ -4,7 +4,7 @@
 //! there. So the noise is measured by a high difference of the readings, less the part of it that the
 //! inputs are known to cause.
 
-use super::filter::{Taps, white_noise_variance};
+use super::filter::Taps;
 use super::instants::Instants;
 use super::run::Run;
 use super::step::step;
@@ -24,9 +24,13 @@ pub(crate) fn sensors(
     delay: f64,
     chains: &[ChainScreening],
 ) -> Vec<Sensor> {
+    let rows = &rows.untapered();
     let sensor = |(chain, screened): (usize, &ChainScreening)| {
         let step = step(&runs.iter().map(|run| &run.positions[chain][..]).collect::<Vec<_>>());
-        let measured = noise_variance(rows, delay, chain, &screened.gain) * dulling(rows, chain);
+        let measured = match rows.len() {
+            0 => rows.grid.noise[chain],
+            _ => noise_variance(rows, delay, chain, &screened.gain) * rows.grid.dulling(chain),
+        };
         // A slow shaft's rounding error isn't white, so the readings can look cleaner than they are.
         Sensor { step, noise_sd: measured.sqrt().max(step / 12.0_f64.sqrt()) }
     };
@@ -52,14 +56,4 @@ fn noise_variance(rows: &Instants, delay: f64, chain: usize, gains: &[f64]) -> f
     }
     // A lag, or a mode, keeps the fastest part of the input from the position.
     whole.min(undriven) / chosen.len() as f64 / Taps::noise_gain(&[(1.0, &of_position)])
-}
-
-/// The factor by which resampling has lowered the variance of a position's noise.
-fn dulling(rows: &Instants, chain: usize) -> f64 {
-    let (mut sum, mut samples) = (0.0, 0.0);
-    for segment in &rows.grid.segments {
-        sum += segment.len() as f64 * white_noise_variance(&segment.positions[chain]);
-        samples += segment.len() as f64;
-    }
-    if sum > 0.0 { (rows.grid.noise[chain] * samples / sum).max(1.0) } else { 1.0 }
 }

@@ -11,11 +11,11 @@ use crate::error::Error;
 /// A step longer than this many periods is a gap. One lost sample is bridged; two are not.
 const GAP: f64 = 2.5;
 /// A step longer than this many periods has lost a sample.
-const LOST: f64 = 1.9;
+pub(super) const LOST: f64 = 1.9;
 /// Rows closer than this share of a period are one sample.
 const SAME_INSTANT: f64 = 0.05;
 /// Anything shorter is lost to the filter's edges, and too short to interpolate.
-const SHORTEST: usize = 16;
+pub(super) const SHORTEST: usize = 16;
 /// Rows with one stamp are one sample if the position differs among them this many times more
 /// seldom than from stamp to stamp. Otherwise they are several samples on a coarse clock.
 const SELDOM: f64 = 4.0;

@@ -11,7 +11,7 @@ fn prepared(file: &str, position: &str, input: &str, period: Option<f64>) -> Pre
     let clock = period.map_or_else(|| Clock::Stamps(table.seconds("time").unwrap()), Clock::Period);
     let [positions, inputs] =
         [position, input].map(|name| vec![table.column(name).unwrap().to_vec()]);
-    let run = Run { name: file.into(), clock, positions, inputs };
+    let run = Run { name: "log".into(), clock, positions, inputs };
     prepare(&[run], &LogOptions::default()).unwrap().into_result().unwrap()
 }
 

@@ -1,9 +1,12 @@
 //! Tests of the public interface.
 
 mod arguments;
+mod faults;
 mod hardware;
+mod input_paths;
 mod models;
 mod motion;
+mod motors;
 mod preparation;
 mod resonances;
 mod screening;
@@ -11,6 +14,7 @@ mod sensors;
 mod simulation;
 mod support;
 mod sweep;
+mod validation;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -70,8 +70,11 @@ fn a_rest_ends_a_stretch() {
 #[test]
 #[ignore = "slow"]
 fn omitted_rows_have_residuals_too() {
-    let mut run = shaken(&rig(), 130.0, 4.0, 3);
-    run.positions[0][3000] += 0.02;
+    // A pulse that is left out of the log is a knock.
+    let (rig, shake) = (rig(), plants::Multisine::new(0.7, 0.1..4.0, 3));
+    let pulsed = |t: f64, _| shake.at(t) + if (t - 60.0).abs() < 1e-3 { 5.0 } else { 0.0 };
+    let mut run = crate::support::run_of(&rig, rig.log(130.0, 3, pulsed).unwrap());
+    run.inputs[0][3000] -= 5.0;
     let options = LogOptions { cutoff_hz: Some(12.5), ..LogOptions::default() };
     let runs = [run];
     let origins = prepare(&runs, &options).unwrap().into_result().unwrap().origins;
@@ -87,7 +90,7 @@ fn omitted_rows_have_residuals_too() {
     let near = || (knock - 6..knock + 6).map(|row| (all[row].powi(2), origins[row].time_s));
     let power: f64 = near().map(|(power, _)| power).sum();
     let centre: f64 = near().map(|(own, time)| own * time / power).sum();
-    assert!((centre - 3000.0 / 50.0).abs() < 0.01, "{centre}");
+    assert!((centre - 60.0 - model.sampling().unwrap().input_delay_s).abs() < 0.01, "{centre}");
 }
 
 #[test]
@@ -157,7 +160,7 @@ fn version_1_gives_residuals_only_if_it_holds_every_row() {
 #[test]
 fn damaged_evidence_is_refused() {
     for (place, value) in [
-        ("/version", json!(3)),
+        ("/version", json!(4)),
         ("/evidence", json!(null)),
         ("/evidence/chains", json!([])),
         ("/evidence/resonance/ruled_out_below_hz", json!(-1.0)),

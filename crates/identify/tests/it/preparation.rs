@@ -217,7 +217,7 @@ fn logs_that_cannot_identify_g_are_refused() {
         Refusal::ConstantInput { input: 1 }
     );
     assert_eq!(refusal(Run { positions: flat, ..run.clone() }), Refusal::NoMotion { position: 1 });
-    assert!(matches!(refusal(without(run, |row| row > 50)), Refusal::TooFewSamples { .. }));
+    assert!(matches!(refusal(without(run, |row| row > 25)), Refusal::TooFewSamples { .. }));
 }
 
 #[test]

@@ -29,6 +29,8 @@ pub struct Table {
     pub(super) columns: Vec<Column>,
     /// For each file, the rows before which something may have been lost.
     pub(super) breaks: Vec<Vec<usize>>,
+    /// For each file, its [`Sheet::lines`].
+    pub(super) lines: Vec<Vec<(usize, u64)>>,
     notes: Vec<Note>,
 }
 
@@ -108,13 +110,14 @@ impl Table {
         self.paths.append(&mut other.paths);
         self.columns.append(&mut other.columns);
         self.breaks.append(&mut other.breaks);
+        self.lines.append(&mut other.lines);
         self.notes.append(&mut other.notes);
     }
 
-    fn new(path: &Path, Sheet { columns, breaks, skipped }: Sheet) -> Self {
+    fn new(path: &Path, Sheet { columns, breaks, lines, skipped }: Sheet) -> Self {
         let note =
             |(change, rows, line)| Note { first_line: Some(line), ..Note::new(path, change, rows) };
         let notes = skipped.into_iter().map(note).collect();
-        Self { paths: vec![path.into()], columns, breaks: vec![breaks], notes }
+        Self { paths: vec![path.into()], columns, breaks: vec![breaks], lines: vec![lines], notes }
     }
 }

@@ -90,7 +90,7 @@ impl<'a> Rows<'a> {
             misfits,
             read: read.collect(),
             last_needed: layout.numeric.iter().copied().rfind(is_read).unwrap_or(0),
-            sheet: Sheet { columns, breaks: Vec::new(), skipped: skipped.into_iter().collect() },
+            sheet: Sheet { columns, skipped: skipped.into_iter().collect(), ..Sheet::default() },
             count: 0,
             last_width: layout.least_width,
             doubt: None,
@@ -123,6 +123,10 @@ impl<'a> Rows<'a> {
                 Cell::Number(value) if self.count > 0 => column.values.push(value),
                 _ => push(column, cell, cell_of(row, at, layout), row.line()),
             }
+        }
+        let expected = self.sheet.lines.last().map(|&(at, line)| line + (self.count - at) as u64);
+        if expected != Some(row.line()) {
+            self.sheet.lines.push((self.count, row.line()));
         }
         (self.count, self.last_width) = (self.count + 1, row.width());
         Failure::limit(self.count * self.read.len(), MAX_VALUES, "values")
@@ -196,6 +200,7 @@ impl<'a> Rows<'a> {
         let Some(doubt) = self.doubt.take_if(|doubt| doubt.change == change) else { return };
         self.skip(change, self.count - doubt.first_row, doubt.line);
         self.count = doubt.first_row;
+        self.sheet.lines.retain(|&(row, _)| row < doubt.first_row);
         self.read.iter().for_each(|&(at, ..)| self.sheet.columns[at].truncate(doubt.first_row));
         self.sheet.breaks.push(self.count);
     }

@@ -29,6 +29,22 @@ def decode(text: str) -> dict[str, Any]:
     return summary
 
 
+class Replay(NamedTuple):
+    """A model that is driven by a log's inputs, beside the log's positions.
+
+    `measured` and `simulated` have a row for each `time`, and a column for each chain. `error` is
+    each chain's root mean square error: over a free run, or else at the ends of the horizons.
+    `trivial_error` is the same for the mean position, or for the position at each horizon's start.
+    """
+
+    time: Array
+    measured: Array
+    simulated: Array
+    horizon: float | None
+    error: Array
+    trivial_error: Array
+
+
 class Prediction(NamedTuple):
     """The posterior of f and g.
 

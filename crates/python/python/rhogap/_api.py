@@ -1,7 +1,7 @@
 """The package's public names."""
 
 from . import ldm
-from ._answers import Advice, Export, Forecast, Gaps, Prediction, Simulation, Verdict
+from ._answers import Advice, Export, Forecast, Gaps, Prediction, Replay, Simulation, Verdict
 from ._control import Controller, Flags, OnlineController, Status, Update
 from ._distances import fill_distance, fill_distance_on_grid
 from ._model import ControlAffineGP, Selection
@@ -20,6 +20,7 @@ __all__ = [
     "OnlineController",
     "Prediction",
     "RefusedError",
+    "Replay",
     "Selection",
     "Simulation",
     "Status",

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments as take
 from . import _native
-from ._answers import Advice, Export, Gaps, Prediction, Simulation, Verdict, decode
+from ._answers import Advice, Export, Gaps, Prediction, Replay, Simulation, Verdict, decode
 from ._arguments import Formulas, Path, Periods, Span, Texts
 from ._calls import FEW, interruptible, stoppable
 from ._task import Task, fields
@@ -95,7 +95,7 @@ class ControlAffineGP:
         time_unit: TimeUnit | None = None,
         dt: float | None = None,
         span: Span = None,
-        order: int = 2,
+        order: int | None = None,
         cutoff: float | None = None,
         input_delay: float | None = None,
     ) -> ControlAffineGP:
@@ -106,8 +106,9 @@ class ControlAffineGP:
         file's are. They may have gaps and start again, so runs can be stacked. `span` is the
         part to use, as (from, to) in seconds after the first row.
 
-        The input drives the derivative `order`. The filter's `cutoff` in Hz and the
-        `input_delay` in seconds are found from the data.
+        The input drives the derivative `order`: by default the second, or the third if the input
+        has a lag that matters. The filter's `cutoff` in Hz and the `input_delay` in seconds are
+        found from the data.
         """
         if (time is None) == (dt is None):
             raise ValueError("time: give either `time` or `dt`")
@@ -126,7 +127,7 @@ class ControlAffineGP:
         ]
         log = [pair for own, table in zip(names, tables) for pair in zip(own, table.T)]
         clock = None if time is None else "time" if time_unit is None else f"time [{time_unit}]"
-        filtering = (take.whole("order", order), cutoff, input_delay)
+        filtering = (None if order is None else take.whole("order", order), cutoff, input_delay)
         job = (log, (names[0], names[1], clock, dt), take.span(span), filtering, self._choices)
         self._fitted = stoppable(lambda stop: _native.Model.fit_log(*job, stop))
         return self._warned()
@@ -140,7 +141,7 @@ class ControlAffineGP:
         time: Texts | None = None,
         dt: float | None = None,
         span: Span = None,
-        order: int = 2,
+        order: int | None = None,
         cutoff: float | None = None,
         input_delay: float | None = None,
     ) -> ControlAffineGP:
@@ -154,7 +155,7 @@ class ControlAffineGP:
             raise ValueError("time: give either `time` or `dt`")
         clocks = None if time is None else ",".join(take.texts(time))
         columns = (take.texts(position), take.texts(input), clocks, dt)
-        filtering = (take.whole("order", order), cutoff, input_delay)
+        filtering = (None if order is None else take.whole("order", order), cutoff, input_delay)
         job = (take.paths(paths), columns, take.span(span), filtering, self._choices)
         self._fitted = stoppable(lambda stop: _native.Model.fit_log_files(*job, stop))
         return self._warned()
@@ -202,6 +203,22 @@ class ControlAffineGP:
     def rows(self) -> int:
         """How many rows the model holds."""
         return len(self._model)
+
+    def replay(
+        self, position: ArrayLike, input: ArrayLike, *, dt: float, horizon: float | None = None
+    ) -> Replay:
+        """Drives a raw log's model with the inputs of another log, which has a row every `dt` seconds.
+
+        It starts from the log's state once, or again about every `horizon` seconds.
+        """
+        log = [list(table.T) for table in take.tables(position=position, input=input)]
+        found = decode(interruptible(lambda: self._model.replay(log, dt, horizon)))
+        measured, simulated = (
+            np.reshape(found[key], (-1, len(found["error"]))) for key in ("measured", "simulated")
+        )
+        time = found["start_s"] + found["period_s"] * np.arange(len(measured), dtype=float)
+        errors = (np.array(found[key]) for key in ("error", "trivial_error"))
+        return Replay(time, measured, simulated, found["horizon_s"], *errors)
 
     def predict(self, points: ArrayLike) -> Prediction:
         """The posterior at one state, or at an array whose last axis holds the states.

@@ -43,7 +43,7 @@ struct LogColumns {
     /// The part of each run to use, in seconds after its first row, as in `2:30` or `5:`
     #[arg(long, value_name = "FROM:TO", value_parser = span)]
     span: Option<Span>,
-    /// The derivative of the position that the input drives [default: 2]
+    /// The derivative of the position that the input drives [default: 2, or 3 if the input has a lag that matters]
     #[arg(long, value_name = "N")]
     order: Option<usize>,
     /// The filter's cutoff [default: chosen from the data]
@@ -162,7 +162,8 @@ impl Source {
         };
         let span = log.span.unwrap_or_default();
         let channels = Channels { positions: &log.position, inputs: &log.input, timing, span };
-        Data::read_channels(&self.files, channels, &options)
+        let data = Data::read_channels(&self.files, channels, &options)?;
+        Ok(if log.order.is_some() { data.at_given_order() } else { data })
     }
 
     fn settings(&self) -> Result<FitSettings, Error> {

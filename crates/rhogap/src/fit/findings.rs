@@ -1,9 +1,12 @@
 //! A fit's figures, for people.
 
-use identify::{Fitted, Resonance, Sensor};
+use identify::{Fitted, Lag, Replay, Resonance, Sensor};
 
-use super::summary::{ChainSummary, FitSummary};
+use super::summary::{ChainSummary, FitSummary, simulation};
 use crate::text::{list, percent, short};
+
+/// The faults that are spelled out. The JSON has them all.
+const SHOWN_FAULTS: usize = 10;
 
 /// Short sentences on the data and on each chain.
 pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
@@ -19,13 +22,29 @@ pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
         ),
     }];
     let (summary, names) = (FitSummary::new(fit), fit.names());
+    lines.extend(summary.input_lag.map(|lag| of_lag(lag, fit.order())));
+    let counted = names.inputs.iter().zip(&summary.input_origins).filter(|(_, from)| **from != 0.0);
+    lines.extend(counted.map(|(input, origin)| {
+        format!("{input} is far from zero, so it is taken to idle at its mean, {origin:.6}.")
+    }));
+    lines.extend(summary.vouched_hz.map(|hertz| match hertz {
+        0.0 => "The input's effect is nowhere twice the residuals.".into(),
+        _ => format!("The log vouches for the model up to {} Hz.", short(hertz)),
+    }));
     lines.extend(summary.resonance.map(of_resonance));
     lines.extend(periods(fit).map(|period| format!("{period}.")));
     let positions = names.states.iter().step_by(fit.order());
-    for ((position, target), chain) in positions.zip(&names.targets).zip(&summary.chains) {
+    let chains = positions.zip(&names.targets).zip(&summary.chains);
+    for (index, ((position, target), chain)) in chains.enumerate() {
         lines.extend(chain.sensor.map(|sensor| format!("{position}: {}", of_sensor(sensor))));
         lines.extend(of_chain(chain).iter().map(|line| format!("{target}: {line}")));
+        lines.extend(
+            simulation(fit).map(|run| format!("{position}: {}", of_simulation(run, index))),
+        );
     }
+    lines.extend(summary.faults.iter().take(SHOWN_FAULTS).map(|fault| format!("Fault: {fault}.")));
+    let unshown = summary.faults.len().checked_sub(SHOWN_FAULTS).filter(|&more| more > 0);
+    lines.extend(unshown.map(|more| format!("The JSON lists {more} more faults.")));
     lines.extend(summary.notes.iter().map(|note| format!("Note: {note}.")));
     lines.extend(summary.warnings.iter().map(|doubt| format!("Warning: {doubt}.")));
     lines
@@ -35,6 +54,28 @@ pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
 pub(crate) fn periods(fit: &Fitted) -> impl Iterator<Item = String> {
     let states = fit.names().states.iter().zip(fit.posteriors()[0].prior().kernel().f().periods());
     states.filter_map(|(name, &period)| Some(format!("{name} has the period {}", short(period?))))
+}
+
+fn of_lag(lag: Lag, order: usize) -> String {
+    let [lag_ms, delay_ms] = [lag.time_constant_s, lag.delay_s].map(|time| short(1e3 * time));
+    let consequence = match lag {
+        Lag { is_state: true, .. } => format!("That is one more state, so the order is {order}"),
+        _ if lag.matters() => "The model has no state for that".into(),
+        _ => "A delay stands in for that".into(),
+    };
+    format!("The input has a lag of {lag_ms} ms after a delay of {delay_ms} ms. {consequence}.")
+}
+
+fn of_simulation(run: &Replay, chain: usize) -> String {
+    let [error, trivial] = [&run.error, &run.trivial_error].map(|all| short(all[chain]));
+    match run.horizon_s.map(short) {
+        None => format!(
+            "a free run on a held-out stretch is off by {error} RMS, against a spread of {trivial}."
+        ),
+        Some(ahead) => format!(
+            "{ahead} s ahead on a held-out stretch, the model is off by {error} RMS, against a motion of {trivial}."
+        ),
+    }
 }
 
 fn of_resonance(resonance: Resonance) -> String {
@@ -58,10 +99,25 @@ fn of_chain(chain: &ChainSummary) -> Vec<String> {
     let friction = chain.friction.map(|size| format!(", friction {}", short(size)));
     let mut lines =
         vec![format!("median g {}{}.", list(&chain.median_g), friction.unwrap_or_default())];
-    let sizes = [chain.holdout_rmse, chain.target_sd, chain.disturbance];
+    let sizes = [chain.holdout_rmse, chain.target_sd, chain.largest_residual];
     if let [Some(rmse), Some(spread), Some(largest)] = sizes.map(|size| size.map(short)) {
         lines.push(format!(
             "held-out RMSE {rmse} against a spread of {spread}, largest residual {largest}."
+        ));
+    }
+    if let Some(counted) = chain
+        .disturbance
+        .filter(|&counted| Some(short(counted)) != chain.largest_residual.map(short))
+    {
+        lines.push(format!(
+            "{} of that is disturbance, and the rest is missing data.",
+            short(counted)
+        ));
+    }
+    if let Some(rows) = chain.rows_per_witness.filter(|&rows| rows >= 1.5) {
+        lines.push(format!(
+            "neighbouring residuals are alike, so {} rows count as one.",
+            short(rows)
         ));
     }
     if let Some(coverage) = chain.holdout_coverage {

@@ -7,7 +7,9 @@ pub(crate) mod summary;
 use std::fmt;
 
 use gp_core::{Posterior, Progress};
-use identify::{Fitted, HeldOutCheck, Hyperparameters, Identified, LogSampling, Names};
+use identify::{
+    Fitted, HeldOutCheck, Hyperparameters, Identified, LogSampling, Names, Replay, Run,
+};
 
 pub use settings::FitSettings;
 pub(crate) use settings::{functions, state_formula};
@@ -85,6 +87,15 @@ impl Fit {
     /// The figures that `rhogap fit --json` prints.
     pub fn summary(&self) -> FitSummary {
         FitSummary::new(&self.identified)
+    }
+
+    /// Drives the model with a run's inputs, beside its positions, as [`Fitted::replay`] does.
+    pub fn replay(&self, run: &Run, horizon_s: Option<f64>) -> Result<Replay, Error> {
+        let problem = match self.sampling() {
+            Some(_) => "the run is too short for the model's filter, or for the horizon",
+            None => "a table's model knows no filter and no delay, so it can't follow a raw log",
+        };
+        self.identified.replay(run, horizon_s)?.ok_or_else(|| Error::setting("position", problem))
     }
 
     /// Conditions on one more row, as [`Identified::add`] does.

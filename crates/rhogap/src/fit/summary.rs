@@ -1,7 +1,10 @@
 //! A fit's figures, for programs.
 
 use gp_core::{Posterior, Shape};
-use identify::{Fitted, Hyperparameters, Names, Resonance, Sensor};
+use identify::{
+    DelayDoubt, Fault, Fitted, HeldOutCheck, Hyperparameters, Lag, MissingState, Names, Replay,
+    Resonance, Sensor, Validation,
+};
 use numerics::quantile;
 use serde::Serialize;
 
@@ -28,6 +31,20 @@ pub struct FitSummary {
     pub cutoff_hz: Option<f64>,
     /// How long after it is logged the input acts, including the half period of its hold.
     pub input_delay_s: Option<f64>,
+    /// Why that delay can't be trusted, if it can't.
+    pub input_delay_doubt: Option<DelayDoubt>,
+    /// The lag that the inputs show.
+    pub input_lag: Option<Lag>,
+    /// For each input, the value that the model counts it from, or nothing if all count from zero.
+    pub input_origins: Vec<f64>,
+    /// The state that a raw log shows and the model lacks.
+    pub missing_state: Option<MissingState>,
+    /// The highest frequency at which a raw log's inputs do twice as much as its residuals.
+    pub vouched_hz: Option<f64>,
+    /// How long the held-out simulation runs before it starts again. `None` for a free run.
+    pub simulation_horizon_s: Option<f64>,
+    /// The logging faults that were left out.
+    pub faults: Vec<Fault>,
     /// What a raw log says of flexible modes.
     pub resonance: Option<Resonance>,
     /// Why the data was refused.
@@ -56,7 +73,15 @@ pub struct ChainSummary {
     pub holdout_coverage_near_rest: Option<f64>,
     /// The same for the other rows.
     pub holdout_coverage_moving: Option<f64>,
-    /// The size of the largest residual.
+    /// The size of the largest held-out residual.
+    pub largest_residual: Option<f64>,
+    /// How many rows count as one, since neighbouring residuals are alike.
+    pub rows_per_witness: Option<f64>,
+    /// The root mean square error of the position, in the simulation of a held-out stretch.
+    pub simulation_error: Option<f64>,
+    /// The factor by which bands are widened, since the hyperparameters are uncertain.
+    pub widening: f64,
+    /// The size of the largest residual among the rows that the others say enough about.
     pub disturbance: Option<f64>,
     /// How many rows count with their residual in the full fit, as no others are near them.
     pub extrapolated_rows: Option<usize>,
@@ -79,7 +104,7 @@ pub struct ChainSummary {
 
 impl FitSummary {
     pub(crate) fn new(fit: &Fitted) -> Self {
-        let sampling = fit.sampling();
+        let (sampling, path) = (fit.sampling(), &fit.evidence().input_path);
         let chain = |(chain, given)| ChainSummary::new(fit, chain, given);
         Self {
             rows: Some(fit.rows()),
@@ -89,6 +114,13 @@ impl FitSummary {
             rate_hz: sampling.map(|log| log.rate_hz),
             cutoff_hz: sampling.map(|log| log.cutoff_hz),
             input_delay_s: sampling.map(|log| log.input_delay_s),
+            input_delay_doubt: path.delay_doubt,
+            input_lag: path.lag,
+            input_origins: path.origins.clone(),
+            missing_state: path.missing_state,
+            vouched_hz: fit.validation().and_then(Validation::vouched_hz),
+            simulation_horizon_s: simulation(fit).and_then(|run| run.horizon_s),
+            faults: fit.faults().to_vec(),
             resonance: fit.evidence().resonance,
             reason: None,
             notes: fit.notes().to_vec(),
@@ -108,6 +140,10 @@ impl ChainSummary {
             holdout_coverage: check.map(|check| check.coverage),
             holdout_coverage_near_rest: check.and_then(|check| check.coverage_near_rest),
             holdout_coverage_moving: check.and_then(|check| check.coverage_moving),
+            largest_residual: check.map(HeldOutCheck::largest_residual),
+            rows_per_witness: check.map(|check| check.rows_per_witness),
+            simulation_error: simulation(fit).map(|run| run.error[chain]),
+            widening: posterior.prior().widening(),
             disturbance: check.map(|check| check.disturbance),
             extrapolated_rows: check.map(|check| check.extrapolated_rows),
             sensor: fit.evidence().chains.get(chain).and_then(|shown| shown.sensor),
@@ -119,6 +155,11 @@ impl ChainSummary {
             jitter: posterior.jitter(),
         }
     }
+}
+
+/// The simulation of a held-out stretch.
+pub(crate) fn simulation(fit: &Fitted) -> Option<&Replay> {
+    fit.validation()?.simulation.as_ref()
 }
 
 /// For each input, the median of μ_g over the rows.

@@ -6,6 +6,7 @@ mod learned;
 mod model;
 mod page;
 mod tube;
+mod validation;
 
 use flc_controller::Trajectory;
 pub use grid::plot_grid_ldm;

@@ -33,6 +33,7 @@ pub(super) fn sections(fit: &Fitted, task: Option<&Task>) -> Result<Vec<Section>
             .figure(&in_pairs(along_states(fit)?));
     }
     let mut sections = vec![functions.table(head(), hyperparameters(fit)), data(fit, task)];
+    sections.extend(super::validation::sections(fit));
     sections.extend((!fit.held_out().is_empty()).then(|| residuals(fit)));
     Ok(sections)
 }
@@ -71,7 +72,8 @@ fn along_states(fit: &Fitted) -> Result<Vec<Panel>, Error> {
 fn panels(fit: &Fitted, label: &str, axis: &[f64], points: &[f64]) -> Result<Vec<Panel>, Error> {
     let mut all = Vec::new();
     for (chain, posterior) in fit.posteriors().iter().enumerate() {
-        let predicted: Predictions = posterior.predict(points)?;
+        let origins = &fit.evidence().input_path.origins;
+        let predicted: Predictions = posterior.predict(points)?.with_inputs_counted_from(origins);
         all.extend((0..posterior.prior().components()).map(|component| {
             let curve = axis.iter().zip(predicted.iter());
             let curve: Vec<_> =
@@ -123,8 +125,9 @@ fn data(fit: &Fitted, task: Option<&Task>) -> Section {
         if order == 1 {
             let rows = posterior.rows();
             let input = chain.min(rows.inputs() - 1);
-            let shown =
-                rows.iter().step_by(rows.len() / DOTS + 1).map(|(x, u, _)| (x[first], u[input]));
+            let origin = fit.evidence().input_path.origin(input);
+            let shown = rows.iter().step_by(rows.len() / DOTS + 1);
+            let shown = shown.map(|(x, u, _)| (x[first], origin + u[input]));
             return Panel::new(&names.states[first], &names.inputs[input])
                 .layer(dots(shown).label("data"));
         }
@@ -157,7 +160,7 @@ fn residuals(fit: &Fitted) -> Section {
         let state = chain * fit.order() + usize::from(fit.order() > 1);
         let by_row = shown.iter().map(|&(row, (&residual, _))| ((row + 1) as f64, residual));
         let by_state = shown.iter().map(|&(_, (&residual, (x, ..)))| (x[state], residual));
-        let noise = 2.0 * posterior.prior().noise_sd();
+        let noise = 2.0 * posterior.prior().noise_sd() / check.rows_per_witness.sqrt();
         let rules = || {
             [-1.0, 1.0].into_iter().flat_map(|sign| {
                 let bound = Layer::horizontal(sign * check.disturbance).colour(Colour::Orange);

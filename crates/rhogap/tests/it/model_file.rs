@@ -21,20 +21,34 @@ fn a_version_1_file_still_opens() {
     let chain = &fit.identified().evidence().chains[0];
     assert_eq!(chain.residuals.as_ref().unwrap().runs, [fit.held_out()[0].residuals.clone()]);
     assert_eq!(chain.residuals.as_ref().unwrap().period_s, 0.02);
-    let mut expected = stored();
-    expected["posteriors"][0]["fitted"] = json!(true);
-    assert_eq!(saved_less_version_2(&fit), expected);
+    assert_eq!(fit.posteriors()[0].prior().widening(), 1.75);
+    assert_saved_whole(&fit, &stored());
 }
 
-/// What saving keeps of a file of version 1.
-fn saved_less_version_2(fit: &Fit) -> Value {
+/// Saving a model again keeps its identity, and all that its older `file` held.
+fn assert_saved_whole(fit: &Fit, file: &Value) {
     let json = fit.to_json().unwrap();
     let again = Fit::from_json(&json).unwrap();
     assert_eq!(again.identified().identity(), fit.identified().identity());
-    let mut file: Value = serde_json::from_str(&json).unwrap();
-    assert_eq!(std::mem::replace(&mut file["version"], json!(1)), 2);
-    file.as_object_mut().unwrap().remove("evidence").unwrap();
-    file
+    let widenings =
+        |fit: &Fit| fit.summary().chains.iter().map(|chain| chain.widening).collect::<Vec<_>>();
+    assert_eq!(widenings(&again), widenings(fit));
+    assert_holds(&serde_json::from_str(&json).unwrap(), file);
+}
+
+fn assert_holds(new: &Value, old: &Value) {
+    const MIGRATED: [&str; 4] = ["version", "format_version", "fitted", "covering_disturbance"];
+    match old {
+        Value::Object(fields) => {
+            let kept = fields.iter().filter(|(key, _)| !MIGRATED.contains(&key.as_str()));
+            kept.for_each(|(key, value)| assert_holds(&new[key], value));
+        }
+        Value::Array(items) => {
+            assert_eq!(new.as_array().unwrap().len(), items.len());
+            items.iter().enumerate().for_each(|(index, item)| assert_holds(&new[index], item));
+        }
+        _ => assert_eq!(new, old),
+    }
 }
 
 #[test]
@@ -46,7 +60,23 @@ fn a_version_2_file_opens_with_its_evidence_and_its_identity() {
     // Stored certificates name their model by this digest, so it must never change.
     let identity = "59f03667a4ff474c455d55f90b8e971b85fdcabcbcd8db314bc4c6488eae1bae";
     assert_eq!(fit.identified().identity(), identity);
-    assert_eq!(fit.to_json().unwrap(), std::fs::read_to_string(fixture("model-v2.json")).unwrap());
+    assert_eq!(fit.posteriors()[0].prior().widening(), 1.75);
+    let file = std::fs::read(fixture("model-v2.json")).unwrap();
+    assert_saved_whole(&fit, &serde_json::from_slice(&file).unwrap());
+}
+
+#[test]
+fn a_version_3_file_opens_with_its_lag_its_origin_and_its_faults() {
+    let fit = Fit::load(fixture("model-v3.json")).unwrap();
+    let path = &fit.identified().evidence().input_path;
+    assert!(path.lag.unwrap().is_state && (path.origin(0) - 32_749.0).abs() < 1.0);
+    assert_eq!(fit.summary().faults[0].lines, Some([202, 202]));
+    assert_eq!(
+        fit.identified().identity(),
+        "f5d3cb1d3fa93db7729eecad46b41dab624580e0f31dc0b89cfdebbf69148f50"
+    );
+    let file = std::fs::read(fixture("model-v3.json")).unwrap();
+    assert_saved_whole(&fit, &serde_json::from_slice(&file).unwrap());
 }
 
 #[test]
@@ -56,7 +86,7 @@ fn a_version_1_file_of_two_chains_with_a_prior_and_a_period_still_opens() {
     assert!((chains[0].at(0).mean(1) - 2.001_155_67).abs() < 1e-6);
     assert!((chains[1].at(0).mean(0) + 0.401_093_33).abs() < 1e-6);
     let file = std::fs::read(fixture("chains-v1.json")).unwrap();
-    assert_eq!(saved_less_version_2(&fit), serde_json::from_slice::<Value>(&file).unwrap());
+    assert_saved_whole(&fit, &serde_json::from_slice(&file).unwrap());
 }
 
 #[test]
@@ -121,7 +151,7 @@ fn a_file_that_would_swell_in_memory_is_refused() {
 fn each_kind_of_damage_is_refused() {
     let damage = [
         ("/format", json!("other"), "format"),
-        ("/version", json!(3), "version is 3"),
+        ("/version", json!(4), "version is 4"),
         ("/version", json!(2), "`evidence`"),
         ("/posteriors", json!([]), "one posterior"),
         ("/fit/order", json!(0), "order"),

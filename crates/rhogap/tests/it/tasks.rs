@@ -72,10 +72,6 @@ fn a_task_takes_its_rate_and_delay_from_the_log() {
     assert!((task.sampling.lag() - (log.input_delay_s + 0.5 / log.rate_hz)).abs() < 1e-12);
 }
 
-fn is_widened(assumptions: &[String]) -> bool {
-    assumptions.iter().any(|sentence| sentence.contains("widened 1.75"))
-}
-
 #[test]
 fn a_fitted_band_is_widened_whatever_the_disturbance() {
     let fresh = fit_of(&FnPlant::new(2, |x| -4.0 * x[0].sin() - x[1], |_| 3.0));
@@ -84,7 +80,8 @@ fn a_fitted_band_is_widened_whatever_the_disturbance() {
         let task = TaskSettings { disturbance, ..settings(&["0.1*sin(t)"]) };
         let verdict = fit.certify(&task, &unobserved).unwrap();
         assert!(verdict.is_certified(), "{verdict}");
-        assert!(is_widened(&verdict.assumptions()));
+        let widened = format!("widened {:.2}", fresh.posteriors()[0].prior().widening());
+        assert!(verdict.assumptions().iter().any(|sentence| sentence.contains(&widened)));
     }
 }
 

@@ -9,8 +9,8 @@ fn every_band_widens_for_a_fitted_prior() {
     let rows = Rows::new(1, 0, x.clone(), vec![], x.iter().map(|x| x.sin()).collect()).unwrap();
     let kernel = Kernel::new(Profile::SquaredExponential, 1.0, vec![1.0]).unwrap();
     let prior = Prior::new(kernel, 0.05).unwrap();
-    let [known, fitted] = [false, true].map(|fitted| {
-        let posterior = Posterior::new(prior.clone().with_fitted(fitted), rows.clone()).unwrap();
+    let [known, fitted] = [prior.clone(), prior.with_widening(1.3).unwrap()].map(|prior| {
+        let posterior = Posterior::new(prior, rows.clone()).unwrap();
         let draws = Draws { nodes: &x, allowances: &[1.0; 40], thorough: false, seed: 0 };
         let constants = [Lipschitz { truth: 1.0, mean: 1.0, variance: 1.0 }];
         let union = LatticeBand::union(&posterior, 40, 0.1).unwrap();
@@ -24,6 +24,6 @@ fn every_band_widens_for_a_fitted_prior() {
         ]
     });
     for (known, fitted) in known.into_iter().zip(fitted) {
-        assert!((fitted / known - 1.75).abs() < 1e-6, "{fitted} against {known}");
+        assert!((fitted / known - 1.3).abs() < 1e-6, "{fitted} against {known}");
     }
 }

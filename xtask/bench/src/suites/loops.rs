@@ -119,7 +119,7 @@ fn beside_numpy(python: &mut Python, model: &Model, rate: f64, length: f64) -> R
         time(|| Ok(forecast(model, &task, &unobserved)?.context("no forecast")?.median_error))?;
 
     let (posterior, shown) = (&model.posteriors()[0], &model.evidence().chains[0]);
-    let is_friction = |(trend, _): &(gp_core::Trend, f64)| trend.shape != gp_core::Shape::Constant;
+    let is_friction = |(trend, _): &(gp_core::Trend, f64)| matches!(trend.shape, gp_core::Shape::Sign(_));
     let friction = posterior.trend_sizes().into_iter().find(is_friction).context("no friction")?.1;
     // For each hold: the position at its sample, and the reference, f, g and their slopes at its middle.
     let mut holds = Vec::new();

@@ -31,11 +31,16 @@ pub(super) fn excited_frequencies(rows: &Instants, delay: f64) -> Vec<f64> {
 }
 
 /// The instants at which the plant moves, under a filter that just passes the `excited` frequencies.
-pub(super) fn narrowed<'a>(rows: &Instants<'a>, excited: &[f64], delay: f64) -> Instants<'a> {
+pub(in crate::signal) fn narrowed<'a>(
+    rows: &Instants<'a>,
+    excited: &[f64],
+    delay: f64,
+) -> Instants<'a> {
     let fewest = FEWEST_ROWS * rows.grid.periods.len();
     let wanted = PI / (HEADROOM * excited.iter().copied().fold(0.0, f64::max));
     let stride = wanted.min(rows.stride * rows.len() as f64 / fewest as f64).floor();
-    let lower = (stride > rows.stride).then(|| Instants::new(rows.grid, rows.order, stride, delay));
+    let lower =
+        (stride > rows.stride).then(|| Instants::whole(rows.grid, rows.order, stride, delay));
     // A longer filter also loses more at the ends of each stretch.
     lower
         .map(|lower| lower.moving())

@@ -46,6 +46,12 @@ const PRECISION: f64 = 0.01;
 
 /// What the log says of a mode after any of its inputs. `delay` is in samples.
 pub(crate) fn resonance(rows: &Instants, delay: f64) -> Resonance {
+    /// With fewer rows than this, the scatter between blocks can't be measured.
+    const FEWEST_ROWS: usize = 20;
+    let rows = &rows.untapered();
+    if rows.len() < FEWEST_ROWS {
+        return Resonance { ruled_out_below_hz: 0.0, seen_hz: None };
+    }
     let excited = excited_frequencies(rows, delay);
     let rows = &narrowed(rows, &excited, delay);
     let chains = rows.grid.periods.len();

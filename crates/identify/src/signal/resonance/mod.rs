@@ -4,7 +4,7 @@
 //! below ω itself. So a log can rule out a mode that it never excites. Each input is passed through a
 //! ladder of modes, and the quick regression is fitted again to see which of them the log contradicts.
 
-mod band;
+pub(super) mod band;
 mod distortion;
 mod drive;
 pub(crate) mod ladder;

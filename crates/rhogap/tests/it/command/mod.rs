@@ -5,6 +5,7 @@ mod chains;
 mod cortex;
 mod crates;
 mod export;
+mod faults;
 mod jobs;
 mod ldm;
 mod logs;
