@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod check;
 mod data;
 mod error;
 mod evidence;
@@ -17,6 +18,7 @@ mod settings;
 mod signal;
 mod validation;
 
+pub use check::agreement::{Agreement, ChainAgreement, CheckConditions, Disagreement, Symptom};
 pub use data::Data;
 pub use error::{Argument, Error, Problem};
 pub use evidence::{

@@ -2,6 +2,7 @@
 //! names the arguments and documents them.
 
 mod call;
+mod check;
 mod control;
 mod distances;
 mod grid;
@@ -21,6 +22,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::call::{RefusedError, Stop, after_fork};
+    #[pymodule_export]
+    use crate::check::check;
     #[pymodule_export]
     use crate::control::Controller;
     #[pymodule_export]

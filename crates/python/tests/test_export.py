@@ -38,7 +38,7 @@ def test_an_export_is_the_commands(pendulum, encoder, command, tmp_path):
 def test_fmpy_validates_the_fmu_and_it_keeps_the_plant_in_the_tube(pendulum, encoder, tmp_path):
     pendulum.save(tmp_path / "model.json")
     stored = json.loads((tmp_path / "model.json").read_text())
-    stored["names"].update(states=['<a & "b">*/\n', "x2"], inputs=["flags"])
+    stored["fit"]["names"].update(states=['<a & "b">*/\n', "x2"], inputs=["flags"])
     (tmp_path / "model.json").write_text(json.dumps(stored))
     verdict = rhogap.ControlAffineGP.load(tmp_path / "model.json").export(
         encoder, tmp_path, fmu=True

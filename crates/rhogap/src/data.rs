@@ -142,7 +142,7 @@ impl Data {
 
 /// From a run's rows to those of its files. The `rows` are the first position's, so a channel in
 /// another file is placed by that position's row at the same time.
-fn locate(fault: &mut Fault, (rows, places): &(Vec<usize>, Places)) {
+pub(crate) fn locate(fault: &mut Fault, (rows, places): &(Vec<usize>, Places)) {
     let own = fault.rows.map(|row| rows[row - 1]);
     let [first, last] = [own[0].min(own[1]), own[0].max(own[1])];
     fault.file = places.path().display().to_string();

@@ -2,6 +2,7 @@
 
 mod advise;
 mod certify;
+mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod columns;
@@ -29,6 +30,7 @@ mod text;
 mod verdict;
 
 pub use advise::{Advice, AdviceOptions, AdviceSummary, AdvisedRow, SweepSummary};
+pub use check::{Check, CheckOptions, CheckSummary, Departure, TubeSummary};
 pub use columns::Columns;
 pub use data::Data;
 pub use error::Error;
@@ -55,6 +57,7 @@ pub use flc_controller::{
     Reference, Strategy, TaskSettings,
 };
 pub use gp_core::{Progress, unobserved};
+pub use identify::{Agreement, ChainAgreement, CheckConditions, Disagreement, Symptom};
 pub use identify::{
     Clock, Evidence, Fault, FaultKind, HeldOutCheck, Hyperparameters, Identified, KernelParameters,
     LogOptions, LogSampling, Names, Replay, Run, Samples, Variant,

@@ -174,7 +174,7 @@ impl Banding<'_, '_> {
     }
 
     /// The tube for the narrowest band that a calibration could give.
-    fn narrowest(&mut self) -> Result<Banded, Halt> {
+    pub(super) fn narrowest(&mut self) -> Result<Banded, Halt> {
         let multipliers = multipliers(&self.union_bands(FEWEST_NODES)?);
         Ok(self.with_enough_nodes(Some(&multipliers))?.0)
     }

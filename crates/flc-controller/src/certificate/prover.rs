@@ -121,7 +121,10 @@ impl<'a> Prover<'a> {
         answered((|| {
             let mut closed_loop = self.stable_loop(task)?;
             closed_loop.respond(Extent::Whole, task, self.pace)?;
-            Ok(self.banding(&closed_loop, task).trial(&mut None)?.proof.sizes)
+            let mut banding = self.banding(&closed_loop, task);
+            // A trial is a little wide, so it may fail where the proof doesn't.
+            let found = answered(banding.trial(&mut None))?.or_else(|_| banding.narrowest())?;
+            Ok(found.proof.sizes)
         })())
     }
 

@@ -107,7 +107,7 @@ impl Display for Cause {
             Self::SensorError => "The sensor's error is the main cause.".into(),
             Self::StateError => "The error in the fed-back state is the main cause.".into(),
             Self::Code { is_double } => format!(
-                "The law itself is certified, but not with the exported code's copy of the model and its rounding. {} a little more room under the tolerance and the input limit.",
+                "The law itself is certified, but not with the exported code's copy of the model and its rounding. {} more room: other gains, a wider tolerance or a wider input limit.",
                 if *is_double { "Leave" } else { "Export in double precision (--double), or leave" }
             ),
         })

@@ -112,7 +112,8 @@ impl MeanCopy {
     ///
     /// Elimination with partial pivoting solves exactly with a matrix that is off by at most
     /// γ₃ₘ |L||U|, and row k of U is at most 2ᵏ times its column's largest entry (Higham, theorem 9.4).
-    pub(crate) fn rounding(&self, domain: &[Interval]) -> Vec<f64> {
+    /// Adding each input to its origin rounds both, which μ_G passes on.
+    pub(crate) fn rounding(&self, domain: &[Interval], origins: &[f64]) -> Vec<f64> {
         let (precision, chains) = (self.precision, self.entries.len().isqrt());
         let of_entry = |entry: &Entry| {
             let error = entry.steady_error + entry.prior.rounding(domain, precision);
@@ -123,11 +124,14 @@ impl MeanCopy {
         };
         let (errors, sizes): (Vec<f64>, Vec<f64>) = self.entries.iter().map(of_entry).unzip();
         let of_solving = |index: usize| match index % (chains + 1) {
-            0 => precision.tiny() * sizes.iter().sum::<f64>(),
+            0 => {
+                let shifts = origins.iter().map(|origin| sum_error(precision, 2, origin.abs()));
+                shifts.zip(&sizes[index + 1..]).map(|(shift, gain)| shift * gain).sum()
+            }
             column => {
                 let largest =
                     sizes.iter().skip(column).step_by(chains + 1).fold(0.0, |a, &b| b.max(a));
-                sum_error(precision, 3 * chains, f64::from(1 << chains) * largest)
+                sum_error(precision, 3 * chains + 1, f64::from(1 << chains) * largest)
             }
         };
         errors.iter().enumerate().map(|(index, error)| error + of_solving(index)).collect()

@@ -65,10 +65,10 @@ impl LinearPart<'_> {
         let (correction, advance) = law.observer()?;
         let (precision, decision) = (*precision, law.decision());
 
-        // The position is rounded on its way in, and again when the reference is taken from it.
+        // The position may be counts times a rounded constant, and the reference is taken from it.
         let seen = ceilings.position + ceilings.sensor;
         let misreading = schedule.measured.error
-            + sum_error(precision, 1, schedule.measured.range.magnitude() + 3.0 * seen);
+            + sum_error(precision, 2, schedule.measured.range.magnitude() + 3.0 * seen);
         let measured = seen + misreading;
 
         // Half of each estimate's size is left for the effect of the rounding itself.

@@ -25,7 +25,7 @@ extern "C" {
 /* The task is over. Its last position is held, with no certificate. Stop, or hand over. */
 #define @NAME@_TASK_OVER @TASK_OVER@
 /* A position isn't finite, so the observer went without it. Or the law had no finite value, so
- * the inputs are zero, or the limit nearest to that. Stop, and check the sensor. */
+ * the inputs idle, at zero or the model's origin for them. Stop, and check the sensor. */
 #define @NAME@_NOT_FINITE @NOT_FINITE@
 
 typedef @real@ @name@_real;

@@ -65,7 +65,9 @@ pub(super) fn term_errors(
 
     let widest = |edges: &Vec<f64>| edges.array_windows().map(|[a, b]| b - a).fold(0.0, f64::max);
     let widths: Vec<f64> = edges.iter().map(widest).collect();
-    for (index, (error, rounding)) in errors.iter_mut().zip(mean.rounding(domain)).enumerate() {
+    for (index, (error, rounding)) in
+        errors.iter_mut().zip(mean.rounding(domain, &program.origins)).enumerate()
+    {
         let slack = mean.entries[index].learned.slack(&mean.axes, domain, &widths);
         *error += block.mean_slack[index] + slack + rounding;
     }

@@ -11,6 +11,7 @@ mod filter;
 mod grid;
 mod instants;
 mod lag;
+pub(crate) mod later;
 mod memory;
 pub(crate) mod motion;
 pub(crate) mod options;

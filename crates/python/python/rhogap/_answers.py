@@ -174,6 +174,25 @@ class Simulation(Errors):
         self.inputs: Array = inputs.reshape(-1, len(self.max_input))
 
 
+class Check(Answer):
+    """Whether a later log agrees with the model. It is true if so.
+
+    Attributes:
+        reason: When and where the log first disagrees, or None.
+        times: For each row that was judged, the seconds since its run began.
+        residuals: The highest derivative less the model's, with a column for each chain.
+    """
+
+    def __init__(self, raw: Raw) -> None:
+        super().__init__(raw)
+        self.reason: str | None = self.summary["reason"]
+        self.times: Array = raw[2][0]
+        self.residuals: Array = np.column_stack(raw[2][1:])
+
+    def __bool__(self) -> bool:
+        return self.reason is None
+
+
 class Gaps(Answer):
     """Where a task lacks data.
 

@@ -1,7 +1,7 @@
 """The package's public names."""
 
 from . import ldm
-from ._answers import Advice, Export, Forecast, Gaps, Prediction, Replay, Simulation, Verdict
+from ._answers import Advice, Check, Export, Forecast, Gaps, Prediction, Replay, Simulation, Verdict
 from ._control import Controller, Flags, OnlineController, Status, Update
 from ._distances import fill_distance, fill_distance_on_grid
 from ._model import ControlAffineGP, Selection
@@ -11,6 +11,7 @@ from ._task import Task
 
 __all__ = [
     "Advice",
+    "Check",
     "ControlAffineGP",
     "Controller",
     "Export",

@@ -63,6 +63,17 @@ def seconds(name: str, values: ArrayLike) -> Array | None:
     return None
 
 
+def numeric_columns(frame: Any) -> list[tuple[str, Array]]:
+    """The columns of a data frame or a mapping that hold numbers. Dates become seconds."""
+    found = []
+    for name in frame:
+        elapsed, values = seconds(str(name), frame[name]), np.asarray(frame[name])
+        if elapsed is not None or values.dtype.kind in "biuf":
+            column = floats(str(name), frame[name]) if elapsed is None else elapsed
+            found.append((str(name), column))
+    return found
+
+
 def labels(values: object) -> list[str] | None:
     """The names along the last axis of a data frame, or of one of its rows, if they are distinct."""
     found = getattr(values, "columns", None)

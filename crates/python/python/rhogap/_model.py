@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments as take
 from . import _native
-from ._answers import Advice, Export, Gaps, Prediction, Replay, Simulation, Verdict, decode
+from ._answers import Advice, Check, Export, Gaps, Prediction, Replay, Simulation, Verdict, decode
 from ._arguments import Formulas, Path, Periods, Span, Texts
 from ._calls import FEW, interruptible, stoppable
 from ._task import Task, fields
@@ -277,6 +277,41 @@ class ControlAffineGP:
         """
         job = (self._model, fields(task), out, (name, double, fmu, uncertified), report)
         return Export(stoppable(lambda stop: _native.export(*job, stop)))
+
+    def check(
+        self,
+        log: Path | Iterable[Path] | Mapping[str, ArrayLike],
+        task: Task | None = None,
+        *,
+        position: Texts = (),
+        input: Texts = (),
+        time: str | None = None,
+        dt: float | None = None,
+        span: Span = None,
+        report: Path | None = None,
+    ) -> Check:
+        """Tests whether a later log, in open or closed loop, still agrees with the model.
+
+        The `log` is files, a data frame or a mapping. Its columns have the model's names
+        unless `position` and `input` give others, and those of `fit_log` are `q` and `u`.
+        If it is a log of a `task`, its error is also compared with that task's tube.
+        Raises `RefusedError` if it is too short to judge.
+        """
+        if time is not None and dt is not None:
+            raise ValueError("time: give either `time` or `dt`")
+        source = (
+            (None, take.numeric_columns(log)) if hasattr(log, "keys") else (take.paths(log), [])
+        )
+        options = {
+            "position": take.texts(position),
+            "input": take.texts(input),
+            "time": time,
+            "dt": dt,
+            "span": take.span(span),
+            "task": None if task is None else fields(task),
+        }
+        job = (self._model, source, options, report)
+        return Check(stoppable(lambda stop: _native.check(*job, stop)))
 
     def simulate(
         self,

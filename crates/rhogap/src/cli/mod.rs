@@ -2,6 +2,7 @@
 
 mod advise;
 mod certify;
+mod check;
 mod demo;
 mod export;
 mod fit;
@@ -50,6 +51,7 @@ enum Command {
     Simulate(simulate::Arguments),
     Tune(tune::Arguments),
     Export(export::Arguments),
+    Check(check::Arguments),
     Ldm(ldm::Arguments),
     Gaps(gaps::Arguments),
     Advise(advise::Arguments),
@@ -77,6 +79,7 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
         Command::Simulate(arguments) => arguments.run(output),
         Command::Tune(arguments) => arguments.run(output),
         Command::Export(arguments) => arguments.run(output),
+        Command::Check(arguments) => arguments.run(output),
         Command::Ldm(arguments) => arguments.run(output),
         Command::Gaps(arguments) => arguments.run(output),
         Command::Advise(arguments) => arguments.run(output),

@@ -71,7 +71,7 @@ impl Question {
     pub(super) fn load(&self, outputs: &[OutputFlag]) -> Result<(Fit, TaskSettings), Error> {
         check_outputs(&[outputs, &[self.report.flag()]].concat(), self.task.inputs(&self.source))?;
         let fit = self.report.noting_refusal(self.source.load())?;
-        let settings = self.task.settings(&self.source, &fit)?;
+        let settings = self.task.settings(self.source.seed(), &fit)?;
         Ok((fit, settings))
     }
 

@@ -186,7 +186,7 @@ impl Source {
     }
 }
 
-fn span(text: &str) -> Result<Span, &'static str> {
+pub(super) fn span(text: &str) -> Result<Span, &'static str> {
     let (from, to) = text.split_once(':').ok_or("it must be two times, such as 2:30, 5: or :30")?;
     let time = |text: &str| (!text.trim().is_empty()).then(|| finite(text)).transpose();
     Ok(Span { from_s: time(from)?, to_s: time(to)? })

@@ -31,11 +31,16 @@ impl TaskArguments {
         source.inputs().chain(&self.reference_file)
     }
 
-    pub(super) fn settings(&self, source: &Source, fit: &Fit) -> Result<TaskSettings, Error> {
+    /// The reference's file, if it has one.
+    pub(super) fn file(&self) -> Option<&PathBuf> {
+        self.reference_file.as_ref()
+    }
+
+    pub(super) fn settings(&self, seed: u64, fit: &Fit) -> Result<TaskSettings, Error> {
         let reference = match &self.reference_file {
             Some(path) => read_reference(path, fit)?,
             None => Reference::Formulas(self.reference.clone()),
         };
-        Ok(TaskSettings { reference, seed: source.seed(), ..self.settings.clone() })
+        Ok(TaskSettings { reference, seed, ..self.settings.clone() })
     }
 }

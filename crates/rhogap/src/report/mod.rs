@@ -1,5 +1,6 @@
 //! One self-contained HTML page: the answer first, then the evidence.
 
+mod check;
 mod gaps;
 mod grid;
 mod learned;
@@ -14,7 +15,7 @@ pub use page::{Report, Section};
 
 use crate::files::Sources;
 use crate::text::{as_sentence, short};
-use crate::{Error, Fit, Refusal, Verdict};
+use crate::{Check, Error, Fit, Refusal, Verdict};
 
 impl Report {
     /// The report on a model alone.
@@ -31,6 +32,13 @@ impl Report {
         Ok(page
             .with_sections(model::sections(fitted, None)?)
             .made_from(&Sources::new(&refusal.sources)))
+    }
+
+    /// The report on a later log, with its error in the tube if it is of a task.
+    pub fn of_check(check: &Check) -> Self {
+        let (answer, details) = check.sentences();
+        let page = Self::new(check.agrees(), check.headline(), &answer, details);
+        page.with_sections(check::sections(check)).made_from(&check.sources)
     }
 
     /// The report on a verdict of `fit`. A simulated `run` of its task is drawn inside the tube.

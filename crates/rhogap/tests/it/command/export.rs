@@ -38,6 +38,7 @@ fn the_manuals_main_loop_builds_and_keeps_the_pendulum_in_its_tube() {
     let (status, log) = tool(&folder, "./jammed");
     let stopped_at = log.lines().count() as f64 / 200.0;
     assert!(status == 1 && (1.2..1.3).contains(&stopped_at), "{status} at {stopped_at}");
+    assert!(folder.read("run.html").contains("stayed inside the tube"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod advice;
 mod chains;
+mod check;
 mod cortex;
 mod crates;
 mod export;
