@@ -25,13 +25,14 @@ enum Uses {
 }
 
 /// Every crate, named without the prefix `rhogap-`.
-const CRATES: [(&str, Uses); 16] = [
+const CRATES: [(&str, Uses); 17] = [
     ("numerics", Uses::Only(&[])),
     ("kernels", Uses::Only(&[])),
     ("gp-core", Uses::Only(&["kernels"])),
     ("uniform-bounds", Uses::Only(&["kernels", "gp-core"])),
     ("fill-distance", Uses::Only(&[])),
-    ("identify", Uses::Only(&["kernels", "gp-core"])),
+    ("rigid-body", Uses::Only(&[])),
+    ("identify", Uses::Only(&["kernels", "gp-core", "rigid-body"])),
     (
         "flc-controller",
         Uses::Only(&[
@@ -41,13 +42,14 @@ const CRATES: [(&str, Uses); 16] = [
             "fill-distance",
             "identify",
             "formulas",
+            "rigid-body",
         ]),
     ),
     ("ldm", Uses::Only(&["fill-distance"])),
     ("formulas", Uses::Only(&[])),
     ("logs", Uses::Only(&["formulas"])),
     ("figures", Uses::Only(&[])),
-    ("plants", Uses::Only(&[])),
+    ("plants", Uses::Only(&["rigid-body"])),
     ("rhogap", Uses::EarlierExcept(&[])),
     ("python", Uses::EarlierExcept(&[])),
     ("experiments", Uses::EarlierExcept(&["python"])),
