@@ -64,7 +64,15 @@ pub(crate) fn run(output: &Output, quick: bool) -> Result<()> {
         [Tally::new(outcomes.into_iter()).row("two-link arm")],
     )?;
     shown.map_or(Ok(()), |(certificate, run)| {
-        output.figure("arm", &Figure::grid(2, [0, 1].map(|joint| tube(&certificate, &run, joint))))
+        output.figure(
+            "arm",
+            &Figure::grid(
+                2,
+                [0, 1].map(|joint| {
+                    tube(&certificate, &run, joint).title(["Shoulder", "Elbow"][joint])
+                }),
+            ),
+        )
     })
 }
 
@@ -79,7 +87,7 @@ fn record(arm: &TwoLinkArm, seed: u64) -> Result<RawLog> {
     Ok(Recorder { seed, max_step: 5e-3, ..Recorder::new(3000, 0.01) }.log(arm, policy, HARDWARE)?)
 }
 
-fn tube(certificate: &Certificate, run: &Trajectory, joint: usize) -> Panel {
+pub(crate) fn tube(certificate: &Certificate, run: &Trajectory, joint: usize) -> Panel {
     let bounds = run
         .times
         .iter()
@@ -88,10 +96,9 @@ fn tube(certificate: &Certificate, run: &Trajectory, joint: usize) -> Panel {
     let errors = run
         .times
         .iter()
-        .zip(run.errors.chunks_exact(4))
+        .zip(run.errors.chunks_exact(certificate.error.len()))
         .map(|(&t, errors)| (t, 1e3 * errors[2 * joint]));
     Panel::new("time (s)", "angle error (mrad)")
-        .title(["Shoulder", "Elbow"][joint])
         .layer(Layer::band(bounds).colour(Colour::Blue).label("certified"))
         .layer(Layer::line(errors).colour(Colour::Vermilion).label("true arm"))
 }

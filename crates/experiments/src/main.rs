@@ -14,6 +14,7 @@ mod online;
 mod output;
 mod paper;
 mod rho_gap;
+mod seven_joints;
 mod trial;
 
 use std::path::PathBuf;
@@ -35,6 +36,7 @@ const EXPERIMENTS: &[(&str, Experiment)] = &[
     ("advice", advice::run),
     ("coverage", coverage::run),
     ("arm", arm::run),
+    ("seven-joints", seven_joints::run),
     ("ldm-linear", ldm_linear::run),
     ("ldm-filter", ldm_filter::run),
     ("ldm-control", ldm_control::run),

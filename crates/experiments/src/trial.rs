@@ -40,14 +40,17 @@ pub(crate) fn from_table(table: StateTable, plant: &dyn Plant) -> Result<Data, E
     Data::from_samples(samples, &[])
 }
 
-pub(crate) fn from_log(log: RawLog, options: &LogOptions) -> Result<Data, Error> {
-    let run = Run {
+pub(crate) fn run_of(log: RawLog) -> Run {
+    Run {
         name: "log".into(),
         clock: Clock::Stamps(log.time),
         positions: log.positions,
         inputs: log.inputs,
-    };
-    Data::from_runs(&[run], options)
+    }
+}
+
+pub(crate) fn from_log(log: RawLog, options: &LogOptions) -> Result<Data, Error> {
+    Data::from_runs(&[run_of(log)], options)
 }
 
 /// The default model, or `None` if the data is refused.

@@ -19,7 +19,7 @@ pub(crate) fn lost_beyond(
     duration: f64,
     initial_error: &[f64],
 ) -> Vec<f64> {
-    let (rows, scales) = (model.posteriors()[0].rows(), model.shortest_lengthscales());
+    let (rows, scales) = (model.rows(), model.shortest_lengthscales());
     let of_chain = |chain: usize| {
         let position = chain * model.order();
         let times = (0..=INSTANTS).map(|step| duration * f64::from(step) / f64::from(INSTANTS));

@@ -70,6 +70,15 @@ pub enum ControlError {
     /// A prior mean can't be exported.
     #[error("a prior mean has no formula, so it can't be written as C")]
     NoFormula,
+    /// The job isn't defined for an arm's model.
+    #[error("{job} needs a model that was fitted without a URDF")]
+    NotForArm {
+        /// What was asked for.
+        job: &'static str,
+    },
+    /// An arm's posterior refused a query.
+    #[error(transparent)]
+    Arm(#[from] identify::Error),
     /// The progress callback asked to stop.
     #[error("interrupted")]
     Interrupted,

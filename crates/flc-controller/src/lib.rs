@@ -11,6 +11,7 @@ mod reference;
 
 mod task;
 
+mod arm;
 mod divergence;
 mod law;
 
@@ -36,7 +37,7 @@ mod online;
 #[cfg(feature = "advice")]
 pub use advice::{
     jobs::{advise, propose, select},
-    plan::{Advice, MAX_CHOSEN_ROWS, NewRow, Survey, Sweep, Tone},
+    plan::{Advice, MAX_CHOSEN_ROWS, NewRow, Survey, Sweep, Swing, Tone},
     strategy::Strategy,
 };
 pub use certificate::assumption::Assumption;
@@ -47,7 +48,7 @@ pub use certificate::tuning::{Tuning, tune};
 pub use error::ControlError;
 pub use export::{Code, Export, ExportSettings, export};
 pub use forecast::outcome::{Forecast, Trace};
-pub use gaps::{GapMap, GapProfile, GapSettings, Gaps, Reading};
+pub use gaps::{ArmGaps, GapMap, GapProfile, GapSettings, Gaps, Reading};
 pub use law::controller::Controller;
 pub use law::monitor::Flags;
 pub use model::{MAX_ORDER, Model};

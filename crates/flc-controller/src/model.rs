@@ -1,7 +1,9 @@
 //! The learned plant.
 
+use std::sync::Arc;
+
 use gp_core::{Posterior, Prior, Rows, Shape};
-use identify::{Evidence, Identified, LogSampling};
+use identify::{Arm, Evidence, Identified, LogSampling};
 use numerics::Interval;
 
 use crate::error::ControlError;
@@ -13,10 +15,12 @@ pub const MAX_ORDER: usize = 7;
 /// m chains of n integrators with m inputs: chain I has x<sub>I</sub>⁽ⁿ⁾ = f<sub>I</sub>(x) + Σⱼ
 /// G<sub>Iⱼ</sub>(x) uⱼ.
 ///
-/// The state lists chain after chain, each from its position up. Each chain has its own posterior.
+/// The state lists chain after chain, each from its position up. Each chain has its own posterior,
+/// unless the model is of a robot [`arm`](Self::arm).
 #[derive(Clone, Debug)]
 pub struct Model {
     chains: Vec<Posterior>,
+    arm: Option<Arc<Arm>>,
     evidence: Evidence,
     /// Whether it came from data, so that a disturbance can't be taken to be zero.
     pub(crate) is_identified: bool,
@@ -28,8 +32,12 @@ impl Model {
     /// It brings what the data shows of the disturbance, the sensor and resonances, and tasks take
     /// their defaults from that.
     pub fn identified(identified: &Identified) -> Result<Self, ControlError> {
+        let evidence = identified.evidence().clone();
+        if let arm @ Some(_) = identified.arm().cloned() {
+            return Ok(Self { chains: Vec::new(), arm, evidence, is_identified: true });
+        }
         let bare = Self::new(identified.posteriors().to_vec())?;
-        Ok(Self { evidence: identified.evidence().clone(), is_identified: true, ..bare })
+        Ok(Self { evidence, is_identified: true, ..bare })
     }
 
     /// Joins one posterior per chain, each over all the states and inputs.
@@ -51,7 +59,7 @@ impl Model {
                 return Err(misshapen(states, inputs));
             }
         }
-        Ok(Self { chains, evidence: Evidence::default(), is_identified: false })
+        Ok(Self { chains, arm: None, evidence: Evidence::default(), is_identified: false })
     }
 
     /// The model before any data, from one prior per chain.
@@ -77,6 +85,7 @@ impl Model {
         &self,
         rows: impl Fn(&Posterior) -> Result<Rows, ControlError>,
     ) -> Result<Self, ControlError> {
+        self.refuse_arm("choosing rows")?;
         let chains = (self.chains.iter())
             .map(|posterior| Ok(Posterior::new(posterior.prior().clone(), rows(posterior)?)?));
         Ok(self.with_posteriors(chains.collect::<Result<_, ControlError>>()?))
@@ -84,7 +93,39 @@ impl Model {
 
     /// The same evidence, with other posteriors of the same shape.
     pub(crate) fn with_posteriors(&self, chains: Vec<Posterior>) -> Self {
-        Self { chains, evidence: self.evidence.clone(), is_identified: self.is_identified }
+        Self {
+            chains,
+            arm: None,
+            evidence: self.evidence.clone(),
+            is_identified: self.is_identified,
+        }
+    }
+
+    /// The posterior over an arm's parameters, if the model has a URDF. It then has no
+    /// [`posteriors`](Self::posteriors): each joint is a chain of order 2, and G is M(q)⁻¹.
+    pub fn arm(&self) -> Option<&Arm> {
+        self.arm.as_deref()
+    }
+
+    /// The same evidence, with another posterior for its arm.
+    #[cfg(feature = "advice")]
+    pub(crate) fn with_arm(&self, arm: Arm) -> Self {
+        Self { arm: Some(Arc::new(arm)), ..self.clone() }
+    }
+
+    /// Passes unless this is an arm, for which the `job` isn't defined.
+    pub(crate) fn refuse_arm(&self, job: &'static str) -> Result<(), ControlError> {
+        if self.arm.is_some() { Err(ControlError::NotForArm { job }) } else { Ok(()) }
+    }
+
+    /// The states and inputs that the data has.
+    pub(crate) fn rows(&self) -> &Rows {
+        self.arm().map_or_else(|| self.chains[0].rows(), Arm::rows)
+    }
+
+    /// Whether the prior was fitted to the rows, so that it can't be trusted away from them.
+    pub(crate) fn is_fitted(&self) -> bool {
+        self.arm.is_some() || self.chains.iter().any(|chain| chain.prior().is_fitted())
     }
 
     #[cfg(feature = "online")]
@@ -123,7 +164,7 @@ impl Model {
 
     /// m, the number of chains and of inputs.
     pub fn chains(&self) -> usize {
-        self.chains.len()
+        self.rows().inputs()
     }
 
     /// n, the number of states in each chain.
@@ -133,7 +174,7 @@ impl Model {
 
     /// m·n.
     pub fn states(&self) -> usize {
-        self.chains[0].rows().states()
+        self.rows().states()
     }
 
     /// The rate of the log, and the delay that it showed, less the half period that is due to its
@@ -157,8 +198,8 @@ impl Model {
     /// The range of each state over the rows, if there are any.
     pub(crate) fn state_ranges(&self) -> Vec<Option<Interval>> {
         let along = |state: usize| {
-            let rows = self.chains.iter().map(|chain| chain.rows().x());
-            let values = rows.flat_map(|x| x.iter().skip(state).step_by(self.states()));
+            let rows = self.chains.iter().map(Posterior::rows).chain(self.arm().map(Arm::rows));
+            let values = rows.flat_map(|rows| rows.x().iter().skip(state).step_by(self.states()));
             values.map(|&x| Interval::point(x)).reduce(Interval::hull)
         };
         (0..self.states()).map(along).collect()
@@ -166,7 +207,7 @@ impl Model {
 
     /// The period of each state that is an angle.
     pub(crate) fn periods(&self) -> &[Option<f64>] {
-        self.chains[0].prior().kernel().f().periods()
+        self.arm().map_or_else(|| self.chains[0].prior().kernel().f().periods(), Arm::periods)
     }
 
     /// The friction terms in each chain's mean.

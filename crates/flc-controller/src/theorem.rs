@@ -37,6 +37,7 @@ impl<'a> TheoremTwo<'a> {
         tracking: &'a Tracking,
         bands: &'a SeparateBands,
     ) -> Result<Self, ControlError> {
+        model.refuse_arm("Theorem 2")?;
         check::count("chains in Theorem 2", 1, model.chains())?;
         check::count("functions with a band", 2, bands.gammas().len())?;
         tracking.check(model)?;

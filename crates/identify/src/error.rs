@@ -26,6 +26,14 @@ pub enum Error {
          give its period if it wraps, or keep one run in each file"
     )]
     Jump { run: String, row: usize, position: usize, size: f64 },
+    #[error(
+        "the URDF has {joints} moving joints ({names}), and the log {positions} positions and {inputs} \
+         inputs: give one of each for every joint, in that order. An arm may have up to 8 joints. In \
+         the URDF, make those fixed that didn't move"
+    )]
+    Joints { names: String, joints: usize, positions: usize, inputs: usize },
+    #[error("an arm's model can't {job}")]
+    NotForArm { job: &'static str },
     /// A [`StoredModel`](crate::StoredModel) contradicts itself.
     #[error("{fault}")]
     Damaged { fault: &'static str },

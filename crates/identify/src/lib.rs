@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod arm;
 mod check;
 mod data;
 mod error;
@@ -18,6 +19,11 @@ mod settings;
 mod signal;
 mod validation;
 
+pub use arm::curve::{Curve, TwoWayCurve};
+pub use arm::equations::{Drive, Equations, MAX_ARM_JOINTS, PerJoint, positions_and_speeds};
+pub use arm::findings::{ArmFindings, JointFindings};
+pub use arm::posterior::{Arm, JointPrediction};
+pub use arm::terms::{Knots, Sparse, Terms};
 pub use check::agreement::{Agreement, ChainAgreement, CheckConditions, Disagreement, Symptom};
 pub use data::Data;
 pub use error::{Argument, Error, Problem};
@@ -27,6 +33,7 @@ pub use evidence::{
 };
 pub use fault::{Fault, FaultKind};
 pub use hyperparameters::{Hyperparameters, KernelParameters};
+pub use model::arm::{StoredArm, identify_arm};
 pub use model::fitted::Fitted;
 pub use model::held_out::HeldOutCheck;
 pub use model::identified::{Identified, identify};
@@ -48,3 +55,4 @@ pub use validation::{Replay, Spectrum, Validation};
 // What the signatures above need, so that this crate can be used alone.
 pub use gp_core::{Progress, unobserved};
 pub use kernels::Profile;
+pub use rigid_body::Robot;

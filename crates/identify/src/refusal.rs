@@ -63,6 +63,23 @@ pub enum Refusal {
         gain(*.chains), 100.0 * .share
     )]
     GainMayVanish { chains: usize, share: f64 },
+    #[error(
+        "joint {joint} hardly moves in the log: record every joint moving, or make this one fixed \
+         in the URDF and leave its columns out"
+    )]
+    StillJoint { joint: usize },
+    #[error(
+        "the log is not of this arm: on held-out rows of joint {joint}, the error is {:.0}% of the \
+         torque. Check that the columns are in the URDF's order of joints, in radians and newton \
+         metres, with its signs and its zeros",
+        100.0 * .unexplained
+    )]
+    NotThisArm { joint: usize, unexplained: f64 },
+    #[error(
+        "the log gives joint {joint} a negative inertia. Check that each torque has the sign of its \
+         position, and that the columns are in the URDF's order of joints, with its zeros"
+    )]
+    NegativeInertia { joint: usize },
     #[error("{refusal}. At order {order} the log is explained well, so try that order")]
     OtherOrder { refusal: Box<Refusal>, order: usize },
 }

@@ -32,6 +32,25 @@ impl Default for TwoLinkArm {
     }
 }
 
+impl TwoLinkArm {
+    /// Its URDF, which has no place for the motors' inertia, and takes gravity to be 9.81 m/s².
+    pub fn urdf(&self) -> String {
+        let joint = |index: usize| {
+            let (name, parent) = (["shoulder", "elbow"][index], ["world", "link1"][index]);
+            let (link, drop) = (index + 1, [0.0, self.lengths[0]][index]);
+            format!(
+                "<link name='link{link}'><inertial><origin xyz='0 0 -{}'/><mass value='{}'/>\
+                 <inertia ixx='0' ixy='0' ixz='0' iyy='0' iyz='0' izz='0'/></inertial></link>\n\
+                 <joint name='{name}' type='revolute'><parent link='{parent}'/><child link='link{link}'/>\
+                 <origin xyz='0 0 -{drop}'/><axis xyz='1 0 0'/><dynamics damping='{}'/>\
+                 <limit lower='-3' upper='3' effort='40' velocity='10'/></joint>\n",
+                self.lengths[index], self.masses[index], self.viscous
+            )
+        };
+        format!("<robot name='two links'>\n{}{}</robot>\n", joint(0), joint(1))
+    }
+}
+
 impl Plant for TwoLinkArm {
     fn order(&self) -> usize {
         2

@@ -14,6 +14,7 @@ mod patient;
 mod poles;
 mod recorder;
 mod rig;
+mod seven_joints;
 mod single;
 mod truth;
 
@@ -31,5 +32,6 @@ pub use patient::Patient;
 pub use poles::Poles;
 pub use recorder::{RawLog, Recorder, StateTable};
 pub use rig::{Cogging, Friction, Gusts, Recording, Rig, RigTask, Shaft, StandardRig};
+pub use seven_joints::SevenJointArm;
 pub use single::{FnPlant, Pendulum, ThirdOrder};
 pub use truth::Truth;

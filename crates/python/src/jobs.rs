@@ -7,8 +7,7 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rhogap::{
-    AdviceOptions, Columns, Error, ExportOptions, FormulaPlant, GapOptions, GapSettings, Report,
-    Verdict,
+    AdviceOptions, Columns, Error, ExportOptions, GapOptions, GapSettings, Report, Urdf, Verdict,
 };
 use serde::Serialize;
 
@@ -118,15 +117,15 @@ pub(crate) fn simulate(
     py: Python,
     model: &Model,
     task: Task,
-    plant: (Vec<String>, Vec<String>),
+    plant: (Vec<String>, Vec<String>, Option<PathBuf>),
     step: Option<f64>,
     report: Option<PathBuf>,
     stop: &Stop,
 ) -> Outcome<Answer> {
     model.with(py, |fit| {
         let task = task.settings()?;
-        let plant = FormulaPlant::new(fit, &plant.0, &plant.1)?;
-        let simulation = fit.simulate_observed(&plant, &task, step, &stop.progress())?;
+        let plant = fit.plant(&plant.0, &plant.1, plant.2.map(Urdf::read).transpose()?.as_ref())?;
+        let simulation = fit.simulate_observed(&*plant, &task, step, &stop.progress())?;
         let run = &simulation.trajectory;
         write(report, || {
             Report::of_verdict(fit, &fit.certify(&task, &stop.progress())?, Some(run))
@@ -151,6 +150,20 @@ pub(crate) fn gaps(
         let gaps = fit.gaps(&task.settings()?, &GapOptions { definition, at, axes })?;
         write(report, || Ok(Report::of_gaps(fit, &gaps)))?;
         Ok(Answer::with_tables(gaps.summary(), &gaps, vec![gaps.map_table()]))
+    })
+}
+
+#[pyfunction]
+pub(crate) fn arm_gaps(
+    py: Python,
+    model: &Model,
+    task: Task,
+    report: Option<PathBuf>,
+) -> Outcome<Answer> {
+    model.with(py, |fit| {
+        let survey = fit.arm_gaps(&task.settings()?)?;
+        write(report, || Ok(Report::of_arm_gaps(fit, &survey)))?;
+        Ok(Answer::new(&survey, &survey, Vec::new()))
     })
 }
 

@@ -31,7 +31,7 @@ mod _native {
     #[pymodule_export]
     use crate::grid::{GridLdm, cell_centres, fit_mixture, mixture_energies, solve_graph};
     #[pymodule_export]
-    use crate::jobs::{advise, certify, export, gaps, select, simulate};
+    use crate::jobs::{advise, arm_gaps, certify, export, gaps, select, simulate};
     #[pymodule_export]
     use crate::learned::LearnedLdm;
     #[pymodule_export]

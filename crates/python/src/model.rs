@@ -1,6 +1,6 @@
 //! A fitted model: making, storing, querying and updating it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +8,10 @@ use gp_core::{Posterior, Workspace};
 use numpy::{PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use rhogap::{Channels, Clock, Data, Error, Fit, Names, Report, Run, Samples, Span, Table, Timing};
+use rhogap::{
+    Channels, Clock, Data, Error, Fit, LogOptions, Logs, Names, Report, Run, Samples, Span, Table,
+    Timing, Urdf,
+};
 
 use crate::call::{Failure, Floats, Outcome, Stop, guarded, lock, released, undivided};
 use crate::prediction::Fields;
@@ -90,14 +93,22 @@ impl Model {
             .map(|(name, values)| (name, values.as_array().iter().copied().collect()));
         let (table, options) =
             (Table::from_columns("the log", log), filtering.options(&choices.period));
-        Self::new(py, &choices, stop, || match Data::from_log(table, channels, &options) {
-            Err(Error::Read(logs::ReadError::AmbiguousTime { first, likely, .. })) => {
+        let naming_the_unit = |error| match error {
+            Error::Read(logs::ReadError::AmbiguousTime { first, likely, .. }) => {
                 let problem = format!(
                     "the times start at {first}, which can hardly be seconds: give it, such as \"{likely}\""
                 );
-                Err(Error::Setting { name: "time_unit", problem })
+                Error::Setting { name: "time_unit", problem }
             }
-            data => Ok(filtering.settle(data?)),
+            other => other,
+        };
+        if let Some(urdf) = choices.urdf()? {
+            let logs = || Logs::from_table(table, channels).map_err(naming_the_unit);
+            return Self::of_arm(py, (urdf, &options), stop, logs);
+        }
+        Self::new(py, &choices, stop, || {
+            Ok(filtering
+                .settle(Data::from_log(table, channels, &options).map_err(naming_the_unit)?))
         })
     }
 
@@ -116,6 +127,9 @@ impl Model {
         let options = filtering.options(&choices.period);
         let span = Span { from_s: span.0, to_s: span.1 };
         let channels = Channels { positions: &positions, inputs: &inputs, timing, span };
+        if let Some(urdf) = choices.urdf()? {
+            return Self::of_arm(py, (urdf, &options), stop, || Logs::read(&paths, channels));
+        }
         let data = || Ok(filtering.settle(Data::read_channels(&paths, channels, &options)?));
         Self::new(py, &choices, stop, data)
     }
@@ -180,12 +194,16 @@ impl Model {
 
     fn log_marginal_likelihood(&self, py: Python) -> Outcome<f64> {
         self.with(py, |fit| {
+            if fit.identified().arm().is_some() {
+                return Err(Failure::value("an arm's model doesn't keep its marginal likelihood"));
+            }
             Ok(fit.posteriors().iter().map(Posterior::log_marginal_likelihood).sum())
         })
     }
 
     fn __len__(&self) -> Outcome<usize> {
-        Ok(lock(&self.fit)?.posteriors()[0].rows().len())
+        let fit = lock(&self.fit)?;
+        Ok(fit.posteriors().first().map_or_else(|| fit.rows(), |chain| chain.rows().len()))
     }
 
     fn add(&self, py: Python, x: Vec<f64>, u: Vec<f64>, y: Vec<f64>) -> Outcome<()> {
@@ -205,7 +223,17 @@ impl Model {
         let ((chains, states, inputs), values) = (self.shape, points.as_slice()?);
         let mut fields = Fields::new(chains, inputs, values.len() / states);
         let origins = lock(&self.fit)?.identified().evidence().input_path.origins.clone();
-        if values.len() <= FEW_POINTS * states && origins.is_empty() {
+        if let Some(arm) = self.present(py)?.identified().arm() {
+            py.detach(|| {
+                guarded(|| {
+                    for point in values.chunks(states) {
+                        let joints = arm.predict(point).map_err(Error::from)?;
+                        joints.iter().for_each(|at| fields.push(&at.means, &at.covariances));
+                    }
+                    Ok(())
+                })
+            })?;
+        } else if values.len() <= FEW_POINTS * states && origins.is_empty() {
             self.predict_each(py, values, &mut fields)?;
         } else {
             self.with(py, |fit| {
@@ -215,8 +243,9 @@ impl Model {
                     )
                 });
                 let all = all.collect::<Result<Vec<_>, _>>()?;
-                (0..all[0].len())
-                    .for_each(|point| all.iter().for_each(|chain| fields.push(chain.at(point))));
+                let each = (0..all[0].len())
+                    .flat_map(|point| all.iter().map(move |chain| chain.at(point)));
+                each.for_each(|at| fields.push(at.means(), at.covariances()));
                 Ok(())
             })?;
         }
@@ -233,6 +262,18 @@ impl Model {
     ) -> Outcome<Self> {
         let settings = choices.settings()?;
         released(py, || Ok(Fit::new(&data()?, &settings, &stop.progress())?.into()))
+    }
+
+    fn of_arm(
+        py: Python,
+        (path, options): (&Path, &LogOptions),
+        stop: &Stop,
+        logs: impl FnOnce() -> Result<Logs, Error> + Send,
+    ) -> Outcome<Self> {
+        released(py, || {
+            let urdf = Urdf::read(path).map_err(Failure::contents)?;
+            Ok(Fit::of_arm(&urdf, &logs()?, options, &stop.progress())?.into())
+        })
     }
 
     /// The fit as it is now. A posterior works out its means on first use, under a lock, so that is
@@ -260,7 +301,8 @@ impl Model {
         let predict = || {
             for point in points.chunks(self.shape.1) {
                 for (posterior, workspace) in fit.posteriors().iter().zip(&mut workspaces) {
-                    fields.push(posterior.predict_into(point, workspace)?);
+                    let at = posterior.predict_into(point, workspace)?;
+                    fields.push(at.means(), at.covariances());
                 }
             }
             Ok(())

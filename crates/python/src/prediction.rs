@@ -1,6 +1,5 @@
 //! Predictions as Python's arrays.
 
-use gp_core::Prediction;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -21,15 +20,16 @@ impl Fields {
         Self { chains, inputs, values: INPUT_AXES.map(room) }
     }
 
-    pub(crate) fn push(&mut self, at: Prediction) {
+    pub(crate) fn push(&mut self, means: &[f64], covariances: &[f64]) {
+        let covariance = |a: usize, b: usize| covariances[a * means.len() + b];
         let [mean_f, mean_g, sd_f, sd_g, cov_fg, cov_gg] = &mut self.values;
-        mean_f.push(at.mean(0));
-        sd_f.push(at.sd(0));
+        mean_f.push(means[0]);
+        sd_f.push(covariance(0, 0).sqrt());
+        mean_g.extend(&means[1..]);
         for j in 1..=self.inputs {
-            mean_g.push(at.mean(j));
-            sd_g.push(at.sd(j));
-            cov_fg.push(at.covariance(0, j));
-            cov_gg.extend((1..=self.inputs).map(|k| at.covariance(j, k)));
+            sd_g.push(covariance(j, j).sqrt());
+            cov_fg.push(covariance(0, j));
+            cov_gg.extend((1..=self.inputs).map(|k| covariance(j, k)));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Python's arguments as the libraries' settings.
 
+use std::path::{Path, PathBuf};
+
 use flc_controller::Strategy;
 use pyo3::prelude::*;
 use rhogap::{Data, FitSettings, LogOptions, TaskSettings, Variant};
@@ -17,10 +19,27 @@ pub(crate) struct Choices {
     hyperparameters: Option<String>,
     pub(crate) period: Vec<Option<f64>>,
     seed: u64,
+    urdf: Option<PathBuf>,
 }
 
 impl Choices {
+    /// The URDF, which takes the place of every other choice of prior.
+    pub(crate) fn urdf(&self) -> Outcome<Option<&Path>> {
+        let is_chosen = self.plain || self.hyperparameters.is_some() || self.kernel != "se";
+        if self.urdf.is_some() && (is_chosen || self.prior_f.len() + self.prior_g.len() > 0) {
+            return Err(Failure::value(
+                "urdf: it is the prior, so leave out the other choices of one",
+            ));
+        }
+        Ok(self.urdf.as_deref())
+    }
+
     pub(crate) fn settings(&self) -> Outcome<FitSettings> {
+        if self.urdf.is_some() {
+            return Err(Failure::value(
+                "urdf: it needs a raw log, for `fit_log` or `fit_log_files`",
+            ));
+        }
         let fault = |name: &str, cause| Failure::value(format!("{name}: {cause}"));
         let kernel = serde_json::from_value(self.kernel.as_str().into());
         Ok(FitSettings {

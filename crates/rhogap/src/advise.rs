@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flc_controller::{MAX_CHOSEN_ROWS, NewRow, Strategy, Survey, Sweep, Tone};
+use flc_controller::{MAX_CHOSEN_ROWS, NewRow, Strategy, Survey, Sweep, Swing, Tone};
 use gp_core::Progress;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,8 @@ const LISTED: usize = 8;
 /// The most rows in the table of a sweep.
 const MAX_SAMPLES: f64 = 1e6;
 
-/// What may be recorded. The inputs stay within the task's `input_limit`, which is required.
+/// What may be recorded. The inputs stay within the task's `input_limit`, which is required
+/// unless an arm's URDF gives every joint's effort.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AdviceOptions {
     /// How rows are chosen.
@@ -54,7 +55,7 @@ impl Fit {
         options: &AdviceOptions,
         progress: Progress,
     ) -> Result<Advice, Error> {
-        if settings.input_limit.is_empty() {
+        if settings.input_limit.is_empty() && self.identified.arm().is_none() {
             return Err(Error::setting(
                 "input_limit",
                 "give the largest input that may be applied",
@@ -141,6 +142,8 @@ pub struct AdvisedRow {
 pub struct SweepSummary {
     /// Each chain's reference with its wobble, or `None` if the task's is made of points.
     pub reference: Option<Vec<String>>,
+    /// How long the run lasts.
+    pub duration_s: f64,
     /// What is added to each reference.
     pub wobble: Vec<String>,
     /// What is added to each input.
@@ -163,6 +166,7 @@ impl Advice {
         let row = |NewRow { time, state, input }| AdvisedRow { time_s: time, state, input };
         let sweep = self.sweep.as_ref().map(|(sweep, expected)| SweepSummary {
             reference: self.sweep_references(sweep),
+            duration_s: sweep.duration,
             wobble: sweep.wobble.iter().map(formula).collect(),
             dither: sweep.dither.iter().map(formula).collect(),
             max_input: sweep.max_input.clone(),
@@ -195,7 +199,7 @@ impl Advice {
     pub fn sweep_table(&self) -> Result<Option<Columns>, Error> {
         let Some((sweep, _)) = &self.sweep else { return Ok(None) };
         let (task, order) = (self.present.task(), self.present.order());
-        let samples = (task.duration * self.rate).floor();
+        let samples = (sweep.duration * self.rate).floor();
         if samples > MAX_SAMPLES {
             let problem =
                 format!("its {samples} rows are past the limit of {MAX_SAMPLES}: use the formulas");
@@ -210,7 +214,13 @@ impl Advice {
         let mut values = Vec::new();
         for t in (0..=samples as usize).map(|sample| sample as f64 / self.rate) {
             values.push(t);
-            let desired = task.tracking.state(order + 1, t);
+            let swings =
+                sweep.swings.iter().flat_map(|swing| [0, 1, 2].map(|k| swing.derivative(k, t)));
+            let desired = if sweep.swings.is_empty() {
+                task.tracking.state(order + 1, t)
+            } else {
+                swings.collect()
+            };
             for (chain, wobble) in desired.chunks_exact(order + 1).zip(&sweep.wobble) {
                 values.extend(chain.iter().enumerate().map(|(k, x)| x + wobble.derivative(k, t)));
             }
@@ -221,6 +231,12 @@ impl Advice {
 
     /// `None` if the task's reference is a spline.
     fn sweep_references(&self, sweep: &Sweep) -> Option<Vec<String>> {
+        if !sweep.swings.is_empty() {
+            let sum = |(swing, wobble): (&Swing, _)| {
+                plus(&plus(&swing.centre.to_string(), &swing.tone), wobble)
+            };
+            return Some(sweep.swings.iter().zip(&sweep.wobble).map(sum).collect());
+        }
         let Reference::Formulas(texts) = &self.present.settings.reference else { return None };
         let sum = |(text, tone): (&String, &Tone)| plus(&format!("({text})"), tone);
         Some(texts.iter().zip(&sweep.wobble).map(sum).collect())
@@ -233,6 +249,9 @@ impl Advice {
                 "No run can pass them: the reference alone takes the whole input limit.".into(),
             ];
         };
+        if !sweep.swings.is_empty() {
+            return self.arm_lines(sweep);
+        }
         let mut lines = vec![format!(
             "If the plant can't be placed at will, log one run of the controller for {} s:",
             self.present.task().duration
@@ -250,6 +269,21 @@ impl Advice {
             list(&sweep.max_input)
         ));
         lines.push(format!("Expected from its {} rows: {}", sweep.rows, expected.in_brief()));
+        lines
+    }
+
+    fn arm_lines(&self, sweep: &Sweep) -> Vec<String> {
+        let mut lines =
+            vec![format!("Log {} s of this motion, under any controller:", sweep.duration)];
+        let positions =
+            self.present.positions().zip(self.sweep_references(sweep).unwrap_or_default());
+        lines.extend(positions.map(|(name, text)| format!("  reference for {name}: {text}")));
+        lines.push(format!(
+            "It keeps within the URDF's limits, with torques up to {} on the model. It is not \
+             certified, and nothing here knows of collisions: check it first. Then fit the old \
+             and the new logs together.",
+            list(&sweep.max_input)
+        ));
         lines
     }
 
@@ -276,6 +310,10 @@ impl Advice {
 
 impl fmt::Display for Advice {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if self.sweep.as_ref().map_or(self.rows.is_empty(), |(sweep, _)| !sweep.swings.is_empty()) {
+            let (verdicts, motion) = (self.sentences().join("\n"), self.sweep_lines().join("\n"));
+            return write!(formatter, "{verdicts}\n\n{motion}");
+        }
         writeln!(formatter, "{}\n\nRecord these first:", self.sentences().join("\n"))?;
         let (head, rows) = self.best_rows(LISTED);
         for row in std::iter::once(head).chain(rows) {

@@ -5,6 +5,7 @@ use numerics::Progress;
 
 use crate::error::Error;
 use crate::fit::Fit;
+use crate::text::at_most;
 use crate::verdict::answer::Verdict;
 
 impl Fit {
@@ -37,6 +38,8 @@ impl Fit {
         task: Task,
         outcome: Outcome,
     ) -> Verdict {
+        let mut warnings = self.identified().warnings().to_vec();
+        warnings.extend(past_efforts(model, &outcome));
         Verdict {
             names: self.names().clone(),
             settings: settings.completed_by(&task, model),
@@ -50,7 +53,24 @@ impl Fit {
                 .iter()
                 .map(|chain| chain.largest_residual)
                 .collect(),
-            warnings: self.identified().warnings().to_vec(),
+            warnings,
         }
     }
+}
+
+/// A URDF's efforts are often wrong, or in other units than the log's, so they refuse nothing.
+fn past_efforts(model: &Model, outcome: &Outcome) -> Vec<String> {
+    let Some((arm, certificate)) = model.arm().zip(outcome.as_ref().ok()) else {
+        return Vec::new();
+    };
+    let joints = arm.terms().robot().joints().iter().zip(&certificate.max_input);
+    let past = joints.filter_map(|(joint, &size)| {
+        let effort = joint.limits.effort.filter(|&effort| size > effort)?;
+        Some(format!(
+            "the torque of `{}` may reach {}, past the URDF's effort of {effort}. If that is real, give it as the input limit",
+            joint.name,
+            at_most(size)
+        ))
+    });
+    past.collect()
 }

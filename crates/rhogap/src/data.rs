@@ -43,47 +43,24 @@ impl Data {
         channels: Channels,
         options: &LogOptions,
     ) -> Result<Self, Error> {
-        let columns = [channels.positions, channels.inputs].concat();
-        let clock = clock_request(channels.timing);
-        let tables = Table::read_runs(paths, &columns, clock.as_slice());
-        Ok(Self { sources: Sources::new(paths), ..Self::from_logs(tables, channels, options)? })
+        Self::of_logs(&Logs::read(paths, channels)?, options)
     }
 
     /// The same for one run in memory, such as a [`Table::from_columns`].
     pub fn from_log(table: Table, channels: Channels, options: &LogOptions) -> Result<Self, Error> {
-        Self::from_logs([Ok(table)], channels, options)
+        Self::of_logs(&Logs::from_table(table, channels)?, options)
     }
 
-    fn from_logs(
-        tables: impl IntoIterator<Item = Result<Table, ReadError>>,
-        channels: Channels,
-        options: &LogOptions,
-    ) -> Result<Self, Error> {
-        let (mut runs, mut notes, mut bare_clock) = (Vec::new(), Vec::new(), None);
-        let (mut names, mut origins) = (None, Vec::new());
-        for table in tables {
-            let table = table?;
-            let [positions, inputs] =
-                [channels.positions, channels.inputs].map(|list| table.regroup(list));
-            let channels = Channels { positions: &positions, inputs: &inputs, ..channels };
-            let signals = Signals::new(&table, channels).map_err(with_setting)?;
-            notes.extend_from_slice(table.notes());
-            let recording = signals.recording().map_err(with_setting)?;
-            let (run, rows) = run_of(table.path().display().to_string(), recording, &mut notes);
-            origins.push((rows, table.places(&positions[0])?));
-            runs.push(run);
-            bare_clock = bare_clock.or(signals.bare_clock().map(String::from));
-            names.get_or_insert([labels(&positions), labels(&inputs)]);
-        }
-        let unnamed = Self::from_runs(&runs, options)?.rows;
-        let [positions, inputs] = names.unwrap_or_default();
+    fn of_logs(logs: &Logs, options: &LogOptions) -> Result<Self, Error> {
+        let unnamed = Self::from_runs(&logs.runs, options)?.rows;
+        let [positions, inputs] = logs.names.clone().unwrap_or_default();
         let mut rows = unnamed.with_names(Names::of_log(&positions, inputs, options.order))?;
-        rows.prepend_notes(notes.iter().map(ToString::to_string));
-        rows.locate_faults(&|fault| locate(fault, &origins[fault.run]));
-        if let Some(doubt) = bare_clock.as_deref().zip(rows.sampling()).and_then(doubt_on_unit) {
+        rows.prepend_notes(logs.notes.iter().cloned());
+        rows.locate_faults(&|fault| logs.locate(fault));
+        if let Some(doubt) = logs.doubt(rows.sampling()) {
             rows.add_warning(doubt);
         }
-        Ok(Self { rows, sources: Sources::default() })
+        Ok(Self { rows, sources: logs.sources.clone() })
     }
 
     /// Estimates derivatives from raw logs in memory. Positions are called `q`, and inputs `u`.
@@ -137,6 +114,76 @@ impl Data {
     pub fn from_samples(samples: Samples, periods: &[Option<f64>]) -> Result<Self, Error> {
         let rows = identify::Data::from_samples(samples, periods)?;
         Ok(Self { rows, sources: Sources::default() })
+    }
+}
+
+/// Raw logs as they were read, ready for [`Fit::of_arm`](crate::Fit::of_arm).
+#[derive(Clone, Debug, Default)]
+pub struct Logs {
+    pub(crate) runs: Vec<Run>,
+    /// Of the positions and of the inputs.
+    pub(crate) names: Option<[Vec<String>; 2]>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) sources: Sources,
+    /// The column of times, if it has no unit.
+    bare_clock: Option<String>,
+    /// For each run that was read from a table, its rows there and where those are.
+    origins: Vec<(Vec<usize>, Places)>,
+}
+
+impl Logs {
+    /// Reads files as [`Data::read_channels`] does.
+    pub fn read(paths: &[impl AsRef<Path>], channels: Channels) -> Result<Self, Error> {
+        let columns = [channels.positions, channels.inputs].concat();
+        let clock = clock_request(channels.timing);
+        let tables = Table::read_runs(paths, &columns, clock.as_slice());
+        Ok(Self { sources: Sources::new(paths), ..Self::from_tables(tables, channels)? })
+    }
+
+    /// The same for one run in memory, such as a [`Table::from_columns`].
+    pub fn from_table(table: Table, channels: Channels) -> Result<Self, Error> {
+        Self::from_tables([Ok(table)], channels)
+    }
+
+    fn from_tables(
+        tables: impl IntoIterator<Item = Result<Table, ReadError>>,
+        channels: Channels,
+    ) -> Result<Self, Error> {
+        let (mut logs, mut notes) = (Self::default(), Vec::new());
+        for table in tables {
+            let table = table?;
+            let [positions, inputs] =
+                [channels.positions, channels.inputs].map(|list| table.regroup(list));
+            let channels = Channels { positions: &positions, inputs: &inputs, ..channels };
+            let signals = Signals::new(&table, channels).map_err(with_setting)?;
+            notes.extend_from_slice(table.notes());
+            let recording = signals.recording().map_err(with_setting)?;
+            let (run, rows) = run_of(table.path().display().to_string(), recording, &mut notes);
+            logs.origins.push((rows, table.places(&positions[0])?));
+            logs.runs.push(run);
+            logs.bare_clock = logs.bare_clock.or(signals.bare_clock().map(String::from));
+            logs.names.get_or_insert([labels(&positions), labels(&inputs)]);
+        }
+        Ok(Self { notes: notes.iter().map(ToString::to_string).collect(), ..logs })
+    }
+
+    /// Places a fault in its file, if its run was read from one.
+    pub(crate) fn locate(&self, fault: &mut Fault) {
+        if let Some(origin) = self.origins.get(fault.run) {
+            locate(fault, origin);
+        }
+    }
+
+    /// A doubt about the unit of the times, given the `sampling` that they lead to.
+    pub(crate) fn doubt(&self, sampling: Option<LogSampling>) -> Option<String> {
+        self.bare_clock.as_deref().zip(sampling).and_then(doubt_on_unit)
+    }
+}
+
+/// Runs in memory. Their positions are called `q`, and their inputs `u`.
+impl From<Vec<Run>> for Logs {
+    fn from(runs: Vec<Run>) -> Self {
+        Self { runs, ..Self::default() }
     }
 }
 

@@ -114,6 +114,7 @@ impl From<identify::Error> for Error {
         let (argument, problem) = match &error {
             identify::Error::Invalid { argument, problem } => (argument, problem),
             identify::Error::Posterior(cause) => return cause.clone().into(),
+            identify::Error::Joints { .. } => return Self::setting("urdf", error),
             identify::Error::Interrupted => return Self::Interrupted,
             _ => return Self::Data(error),
         };

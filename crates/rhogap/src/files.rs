@@ -52,7 +52,13 @@ impl Kind {
         let head = String::from_utf8_lossy(&head);
         let Some(first_line) = head.lines().next() else { return Ok(true) };
         Ok(match self {
-            Self::Json(format) => head.starts_with('{') && head.contains(&format!("\"{format}\"")),
+            Self::Json(format) => {
+                head.starts_with('{') && {
+                    // An arm's model has a format of its own, but is a model all the same.
+                    let names = [format!("\"{format}\""), format!("\"{format}-arm\"")];
+                    names.iter().any(|name| head.contains(name))
+                }
+            }
             Self::Page => head.starts_with("<!DOCTYPE html>") && head.contains("<title>rhogap: "),
             Self::Code => head.starts_with(flc_controller::Code::MARK),
             Self::Fmu => head.starts_with("PK") && head.contains("generationTool=\"rhogap "),
@@ -76,6 +82,10 @@ pub(crate) struct Sources(Vec<PathBuf>);
 impl Sources {
     pub(crate) fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         Self(paths.into_iter().filter_map(|path| absolute(path).ok()).collect())
+    }
+
+    pub(crate) fn with(&self, others: &Self) -> Self {
+        Self([&self.0[..], &others.0].concat())
     }
 
     pub(crate) fn into_paths(self) -> Vec<PathBuf> {

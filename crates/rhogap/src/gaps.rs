@@ -39,6 +39,8 @@ pub struct GapSurvey {
 
 impl Fit {
     /// The ρ-gaps for a task. Of its conditions, only the tolerance and δ matter.
+    ///
+    /// A model with a URDF has [`arm_gaps`](Self::arm_gaps) instead.
     pub fn gaps(&self, settings: &TaskSettings, options: &GapOptions) -> Result<GapSurvey, Error> {
         self.gaps_of(self.continuous_task(settings)?, options)
     }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod advise;
+mod arm;
 mod certify;
 mod check;
 #[cfg(feature = "cli")]
@@ -30,11 +31,14 @@ mod text;
 mod verdict;
 
 pub use advise::{Advice, AdviceOptions, AdviceSummary, AdvisedRow, SweepSummary};
+pub use arm::fit::Urdf;
+pub use arm::gaps::ArmGapSurvey;
 pub use check::{Check, CheckOptions, CheckSummary, Departure, TubeSummary};
 pub use columns::Columns;
-pub use data::Data;
+pub use data::{Data, Logs};
 pub use error::Error;
 pub use export::{Export, ExportOptions, ExportSummary};
+pub use fit::arm::{ArmSummary, JointSummary};
 pub use fit::{ChainSummary, Fit, FitSettings, FitSummary};
 pub use formula_step::{FormulaEnergy, FormulaStep};
 pub use gaps::{FunctionGaps, GapOptions, GapSummary, GapSurvey, WidestGap};
@@ -60,7 +64,7 @@ pub use gp_core::{Progress, unobserved};
 pub use identify::{Agreement, ChainAgreement, CheckConditions, Disagreement, Symptom};
 pub use identify::{
     Clock, Evidence, Fault, FaultKind, HeldOutCheck, Hyperparameters, Identified, KernelParameters,
-    LogOptions, LogSampling, Names, Replay, Run, Samples, Variant,
+    LogOptions, LogSampling, Names, Replay, Robot, Run, Samples, Variant,
 };
 pub use kernels::Profile;
 pub use ldm::learned::{

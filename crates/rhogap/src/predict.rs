@@ -25,7 +25,14 @@ pub struct PredictionTable {
 
 impl Fit {
     /// Each chain's posterior at `points`, which are given row by row.
+    ///
+    /// For an arm, use the [`prediction_table`](Self::prediction_table) or [`identify::Arm::predict`].
     pub fn predict(&self, points: &[f64]) -> Result<Vec<Predictions>, Error> {
+        if self.identified.arm().is_some() {
+            return Err(
+                identify::Error::NotForArm { job: "give these: use `prediction_table`" }.into()
+            );
+        }
         let count = (points.len() / self.names().states.len()) as f64;
         let predict = |posterior: &Posterior| {
             let rows = posterior.rows().len();
@@ -43,8 +50,7 @@ impl Fit {
 
     /// [`predict`](Self::predict), as the columns that `rhogap predict` prints.
     pub fn prediction_table(&self, points: &[f64]) -> Result<PredictionTable, Error> {
-        let predicted = self.predict(points)?;
-        let (chains, inputs) = (predicted.len(), self.names().inputs.len());
+        let (chains, inputs) = (self.names().targets.len(), self.names().inputs.len());
         let pairs = || (0..inputs).flat_map(|a| (a + 1..=inputs).map(move |b| (a, b)));
         let mut columns = Vec::new();
         for chain in 1..=chains {
@@ -59,12 +65,22 @@ impl Fit {
             columns.extend((0..=inputs).map(|a| name("sd", &[a])));
             columns.extend(pairs().map(|(a, b)| name("cov", &[a, b])));
         }
-        let mut values = Vec::with_capacity(columns.len() * predicted[0].len());
-        for point in 0..predicted[0].len() {
-            for at in predicted.iter().map(|chain| chain.at(point)) {
-                values.extend(at.means());
-                values.extend((0..=inputs).map(|a| at.sd(a)));
-                values.extend(pairs().map(|(a, b)| at.covariance(a, b)));
+        let mut values = Vec::new();
+        let mut push = |means: &[f64], covariances: &[f64]| {
+            let covariance = |a: usize, b: usize| covariances[a * means.len() + b];
+            values.extend(means);
+            values.extend((0..=inputs).map(|a| covariance(a, a).sqrt()));
+            values.extend(pairs().map(|(a, b)| covariance(a, b)));
+        };
+        if let Some(arm) = self.identified.arm() {
+            for point in points.chunks(2 * chains) {
+                arm.predict(point)?.iter().for_each(|at| push(&at.means, &at.covariances));
+            }
+        } else {
+            let predicted = self.predict(points)?;
+            for point in 0..predicted[0].len() {
+                let chains = predicted.iter().map(|chain| chain.at(point));
+                chains.for_each(|at| push(at.means(), at.covariances()));
             }
         }
         Ok(PredictionTable { columns, values })

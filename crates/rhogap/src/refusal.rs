@@ -40,6 +40,7 @@ impl Refusal {
     /// The `reason`, with whatever figures the fit had reached.
     pub fn summary(&self) -> FitSummary {
         let reached = self.fitted.as_ref().map(FitSummary::new).unwrap_or_default();
-        FitSummary { reason: Some(self.to_string()), ..reached }
+        let no_chains = reached.chains.is_empty().then_some([]);
+        FitSummary { reason: Some(self.to_string()), no_chains, ..reached }
     }
 }

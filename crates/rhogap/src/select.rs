@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flc_controller::{MAX_CHOSEN_ROWS, Strategy};
+use flc_controller::{ControlError, MAX_CHOSEN_ROWS, Strategy};
 use gp_core::Progress;
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,9 @@ impl Fit {
         strategy: Strategy,
         progress: Progress,
     ) -> Result<Selection, Error> {
-        let available = self.posteriors()[0].rows().len();
+        let first = self.posteriors().first();
+        let available =
+            first.ok_or(ControlError::NotForArm { job: "selecting rows" })?.rows().len();
         require_rows(rows, available.min(MAX_CHOSEN_ROWS))?;
         let model = self.model()?;
         let task = settings.task(&model)?;

@@ -53,6 +53,12 @@ impl Format {
         Headed { format: self.name, version: None, body }.print()
     }
 
+    /// Whether the JSON names this format.
+    pub(crate) fn is_of(&self, json: &[u8]) -> bool {
+        let header = serde_json::from_slice::<Header>(json);
+        header.is_ok_and(|header| header.format.as_deref() == Some(self.name))
+    }
+
     pub(crate) fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, Error> {
         let Self { name, version, max_numbers } = *self;
         let header: Header = serde_json::from_slice(json).map_err(damaged)?;

@@ -21,6 +21,9 @@ const LADDER: [usize; 7] = [16, 32, 64, 128, 256, 512, 1024];
 /// Says what to record so that the task is certified, or is certified more tightly.
 ///
 /// Where the reference leaves the data, rows on the reference itself come before the strategy's.
+///
+/// For an [arm](Model::arm) the advice is a motion within its URDF's limits, and the rows are that
+/// motion's, in order. The survey's `strategy` and `sweep_rows` play no part.
 pub fn advise(
     model: &Model,
     task: &Task,
@@ -29,6 +32,10 @@ pub fn advise(
 ) -> Result<Advice, ControlError> {
     check::positive("bandwidth", survey.bandwidth_hz).map_err(ControlError::of_setting)?;
     check_rows(survey.sweep_rows)?;
+    if let Some(arm) = model.arm() {
+        survey.rows.map(check_rows).transpose()?;
+        return super::arm::advise(model, arm, task, survey, progress);
+    }
     let counts = survey.rows.as_ref().map_or(&LADDER[..], std::slice::from_ref);
     let counted = &task.with_counted_limits(model);
     let (route, pool) = survey.candidates(model, counted, counts[counts.len() - 1])?;
@@ -108,6 +115,7 @@ pub fn select(
     count: usize,
     progress: Progress,
 ) -> Result<Vec<usize>, ControlError> {
+    model.refuse_arm("selecting rows")?;
     check_rows(count)?;
     let log = model.posteriors()[0].rows();
     let shares_rows =
@@ -134,6 +142,7 @@ impl Survey {
         task: &Task,
         count: usize,
     ) -> Result<(Route, Pool<'a>), ControlError> {
+        model.refuse_arm("ranking single rows")?;
         check_rows(count)?;
         let limits = &task.input_limit;
         check::count("input_limit", model.chains(), limits.len())

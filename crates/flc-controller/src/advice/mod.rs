@@ -1,5 +1,6 @@
 //! Which rows to record for a task, and which rows of a log to keep.
 
+mod arm;
 pub(crate) mod jobs;
 pub(crate) mod plan;
 mod pool;

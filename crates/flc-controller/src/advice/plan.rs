@@ -84,6 +84,22 @@ impl Tone {
     }
 }
 
+/// The signal `centre` + `tone`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Swing {
+    /// Its middle.
+    pub centre: f64,
+    /// Its motion about that.
+    pub tone: Tone,
+}
+
+impl Swing {
+    /// Its derivative `k` at time `t`. Derivative 0 is its value.
+    pub fn derivative(&self, k: usize, t: f64) -> f64 {
+        self.tone.derivative(k, t) + if k == 0 { self.centre } else { 0.0 }
+    }
+}
+
 /// One run of the task's controller, with a wobble on each reference and a dither on each input.
 ///
 /// The wobble carries the plant across the states of the advised rows, and the dither swings the
@@ -91,6 +107,10 @@ impl Tone {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Sweep {
+    /// For an arm, what each joint follows in place of the task's reference. Empty otherwise.
+    pub swings: Vec<Swing>,
+    /// How long the run lasts.
+    pub duration: f64,
     /// What is added to each chain's reference.
     pub wobble: Vec<Tone>,
     /// What is added to each input after the control law.

@@ -56,6 +56,8 @@ impl Planner<'_> {
         run.iter_mut().for_each(|row| self.model.add_origins(&mut row.input));
         let passed: Vec<f64> = run.iter().flat_map(|row| &row.state).copied().collect();
         Ok(Some(Sweep {
+            swings: Vec::new(),
+            duration: self.task.duration,
             max_input: largest_inputs(run.iter().map(|row| &row.input[..])),
             miss: self.misses(advised, &passed).fold(0.0, f64::max).sqrt(),
             rows: survey.sweep_rows,

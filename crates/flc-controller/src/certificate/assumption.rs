@@ -21,6 +21,9 @@ use crate::task::resolved::{Band, Task};
 pub enum Assumption {
     /// The plant is so many chains of this order, and doesn't change.
     Form { chains: usize, order: usize },
+    /// The plant is a rigid arm with its URDF's geometry, whose parameters are draws from the prior.
+    /// The rows' torques have Gaussian noise of these deviations.
+    Arm { joints: usize, noise_sds: Vec<f64> },
     /// f and g are draws from the prior, whose band is widened by this factor if it was fitted.
     Prior { widening: f64 },
     /// The prior was given or is the plain one, so it is trusted as it is.
@@ -78,7 +81,10 @@ pub(super) fn assumptions(
     let acting = |read: fn(&ChainConditions) -> f64| conditions.chains.iter().map(read).collect();
     let (evidence, noise) = (model.evidence(), per_chain(|posterior| posterior.prior().noise_sd()));
     let mut found = vec![Form { chains: model.chains(), order: model.order() }];
-    if let Band::Rkhs { norm_bound, noise_bound } = band {
+    if let Some(arm) = model.arm() {
+        let noise_sds = arm.findings().joints.iter().map(|joint| joint.noise_sd).collect();
+        found = vec![Assumption::Arm { joints: arm.joints(), noise_sds }];
+    } else if let Band::Rkhs { norm_bound, noise_bound } = band {
         let sizes = noise_bound.map_or(noise, |bound| vec![bound]);
         found.extend([Norm { bound: norm_bound }, Noise { sizes, is_gaussian: false }]);
     } else {
@@ -112,7 +118,9 @@ pub(super) fn assumptions(
         conditions.chains.iter().flat_map(|on| on.initial_error.clone()).collect();
     found.push(Start { sizes: if is_any(&starts) { starts } else { task.initial_error.clone() } });
     found.push(Rigid { below_hz: conditions.rigid_below });
-    found.extend(evidence.log.map(|log| Filtered { cutoff_hz: log.cutoff_hz }));
+    // An arm's residuals have a faster filter than its rows.
+    let of_arm = model.arm().map(|arm| 0.5 / arm.residuals()[0].period_s);
+    found.extend(evidence.log.map(|log| Filtered { cutoff_hz: of_arm.unwrap_or(log.cutoff_hz) }));
     found.extend(task.extrapolate.then_some(Extrapolation));
     let periods = model.periods().to_vec();
     found.extend(periods.iter().any(Option::is_some).then_some(Periodic { periods }));
@@ -129,6 +137,10 @@ impl fmt::Display for Assumption {
         out.write_str(&match self {
             Self::Form { chains, order } => format!(
                 "The plant is {chains} chain(s) of order {order} with highest derivative f(x) + g(x) u + w, and f and g don't change with time."
+            ),
+            Self::Arm { joints, noise_sds } => format!(
+                "The plant is a rigid arm of {joints} joint(s), with its URDF's geometry and gravity, and it and its load don't change. Its inertias, rotors, friction and each joint's own curves are draws from the model's prior, whose fitted scales are treated as known. The rows have exact states, and torques with Gaussian noise of deviation {}. The disturbance w acts on the accelerations. For each joint, the residuals are the log's torques at the pose of the reference where they accelerate it most.",
+                list(noise_sds)
             ),
             Self::Prior { widening } => {
                 let fitted = format!(" They were fitted, so the band is widened {widening:.2} times, to cover the roughest that the data doesn't rule out.");

@@ -58,6 +58,7 @@ impl Banding<'_, '_> {
     pub(super) fn prove(&mut self) -> Result<Banded, Halt> {
         self.lattice.forget_path();
         match self.task.band {
+            _ if self.closed_loop.spans.is_some() => self.of_arm(),
             Band::Calibrated if self.may_calibrate() => self.calibrated(),
             Band::Calibrated | Band::Union => self.union(),
             Band::Rkhs { norm_bound, noise_bound } => self.rkhs(norm_bound, noise_bound),
@@ -70,6 +71,9 @@ impl Banding<'_, '_> {
     /// `estimate` keeps the multipliers from one trial to the next, once a tube has shown them.
     pub(super) fn trial(&mut self, estimate: &mut Option<Estimate>) -> Result<Banded, Halt> {
         self.lattice.forget_path();
+        if self.closed_loop.spans.is_some() {
+            return self.of_arm();
+        }
         if let Band::Rkhs { norm_bound, noise_bound } = self.task.band {
             return self.rkhs(norm_bound, noise_bound);
         }
@@ -92,6 +96,11 @@ impl Banding<'_, '_> {
         };
         let nodes = if *kind == Band::Calibrated { Nodes::Allowing } else { Nodes::Alike };
         self.march(self.trial_bands(self.guess(), multipliers)?, nodes, *kind)
+    }
+
+    /// An arm's band is a union over its spans, which are known before any march.
+    fn of_arm(&mut self) -> Result<Banded, Halt> {
+        self.march(Vec::new(), Nodes::Alike, Band::Union)
     }
 
     /// Each chain's share of δ.

@@ -21,12 +21,12 @@ use crate::linear::resonance::Stability;
 use crate::model::Model;
 use crate::nearby::Nearby;
 use crate::pace::Pace;
-use crate::task::resolved::Task;
+use crate::task::resolved::{Band, Task};
 use crate::tube::closed_loop::ClosedLoop;
 use crate::tube::lattice::Lattice;
 use crate::tube::preview::Preview;
 
-/// The work per slice grows as 2 to the number of states.
+/// On a lattice, the work per slice grows as 2 to the number of states.
 const MAX_STATES: f64 = 8.0;
 /// A bound is seldom below the response to a steady forcing of this share of the widest band.
 const STEADY_SHARE: f64 = 0.4;
@@ -51,7 +51,14 @@ impl<'a> Prover<'a> {
         task: &Task,
         pace: &'a Pace<'a>,
     ) -> Result<Self, ControlError> {
-        check::limit("states to certify", model.states() as f64, MAX_STATES)?;
+        if model.arm().is_none() {
+            check::limit("states to certify", model.states() as f64, MAX_STATES)?;
+        } else if matches!(task.band, Band::Rkhs { .. }) {
+            return Err(ControlError::setting(
+                "bound",
+                "an arm's band is under its prior: leave this out",
+            ));
+        }
         task.check(model)?;
         pace.advance(0.0)?;
         let sources = Nearby::all(model, task)?;
@@ -64,9 +71,7 @@ impl<'a> Prover<'a> {
             preview,
             pace,
             slopes: mean_slopes(model, task)?,
-            gap: Demands::new(model, task)?
-                .widest_gap(model.posteriors()[0].rows())?
-                .map(Cause::from),
+            gap: Demands::new(model, task)?.widest_gap(model.rows())?.map(Cause::from),
             estimate: None,
             code: None,
         })
@@ -274,7 +279,8 @@ fn certificate(closed_loop: &ClosedLoop, task: &Task, found: Banded) -> Certific
             .map(|(on, response)| on.disturbance.bound() + response.covered_by_replay())
             .collect(),
         band: kind,
-        multipliers: multipliers(&bands),
+        multipliers: (closed_loop.spans.as_ref())
+            .map_or_else(|| multipliers(&bands), |spans| vec![spans.band.central; model.chains()]),
         assumptions,
         forecast: Forecast::default(),
     }

@@ -66,7 +66,7 @@ pub(crate) struct Demands<'a> {
 impl<'a> Demands<'a> {
     /// There are none if the prior is trusted everywhere: if the task says so, or the user gave it.
     pub(crate) fn new(model: &'a Model, task: &Task) -> Result<Self, ControlError> {
-        let is_fitted = model.posteriors().iter().any(|posterior| posterior.prior().is_fitted());
+        let is_fitted = model.is_fitted();
         let mut path = Vec::new();
         for time in task.scattered_times(if is_fitted && !task.extrapolate { INSTANTS } else { 0 })
         {
@@ -89,7 +89,9 @@ impl<'a> Demands<'a> {
         let rows = rows.select((0..kept).map(|row| row * rows.len() / kept));
         // The columns are the states and then the inputs.
         let singles = (0..states + self.model.chains()).map(|column| column..column + 1);
-        for columns in singles.chain((states > 1).then_some(0..states)) {
+        // An arm's kernels have one state each, and its band knows how its parameters tie the joints together.
+        let together = states > 1 && self.model.arm().is_none();
+        for columns in singles.chain(together.then_some(0..states)) {
             let queries: Vec<f64> = (self.path.iter())
                 .flat_map(|at| {
                     at.state.iter().chain(&at.input).take(columns.end).skip(columns.start)

@@ -59,7 +59,7 @@ impl Monitor {
             *steps = ratios.find_map(|ratio| staircase(sizes.clone(), ratio)).unwrap_or_default();
         }
         // The reference is known to be in the data, and its tube may reach past the last row.
-        if !task.extrapolate && model.posteriors().iter().any(|chain| chain.prior().is_fitted()) {
+        if !task.extrapolate && model.is_fitted() {
             const INSTANTS: usize = 4096;
             for time in task.scattered_times(INSTANTS) {
                 let desired = task.tracking.state(model.order(), time);

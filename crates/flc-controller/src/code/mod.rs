@@ -6,6 +6,7 @@
 //! error the march bounds on each slice and adds to d.
 
 mod arithmetic;
+pub(crate) mod arm;
 mod fitting;
 pub(crate) mod mean;
 pub(crate) mod program;

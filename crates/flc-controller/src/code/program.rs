@@ -3,6 +3,7 @@
 use formulas::Precision;
 use numerics::{Interval, check};
 
+use super::arm::ArmCopy;
 use super::mean::{MeanCopy, Need};
 use super::rounding::{Ceilings, LinearPart, Rounding};
 use super::schedule::{Sampler, Schedule};
@@ -48,9 +49,16 @@ pub(crate) struct Program {
     pub(crate) schedules: Vec<Schedule>,
     /// For each chain.
     pub(crate) roundings: Vec<Rounding>,
-    pub(crate) mean: MeanCopy,
     /// For each input, the value that the mean counts it from.
     pub(crate) origins: Vec<f64>,
+    pub(crate) inversion: Inversion,
+}
+
+/// How the code gets from the demands to the inputs.
+#[derive(Clone, Debug)]
+pub(crate) enum Inversion {
+    Mean(MeanCopy),
+    Arm(ArmCopy),
 }
 
 impl Program {
@@ -104,13 +112,13 @@ impl Program {
         let of_chain =
             |forcing| expected.weights.iter().map(move |weight| share * forcing / weight);
         let goals: Vec<f64> = expected.forcing.iter().flat_map(of_chain).collect();
-        let mean = MeanCopy::new(
-            model,
-            &sampler,
-            &Need { errors: &errors, ranges: &ranges, goals: &goals },
-        )?;
         let origins = (0..model.chains()).map(|input| model.input_origin(input)).collect();
-        Ok(Self { precision, design, clock, samples, schedules, roundings, mean, origins })
+        let need = Need { errors: &errors, ranges: &ranges, goals: &goals };
+        let inversion = match model.arm() {
+            Some(arm) => Inversion::Arm(ArmCopy::new(arm, &sampler)),
+            None => Inversion::Mean(MeanCopy::new(model, &sampler, &need)?),
+        };
+        Ok(Self { precision, design, clock, samples, schedules, roundings, origins, inversion })
     }
 }
 

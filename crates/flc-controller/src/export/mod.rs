@@ -1,5 +1,6 @@
 //! A task's controller as C, with a certificate for that very code.
 
+mod arm;
 mod comment;
 mod header;
 mod job;

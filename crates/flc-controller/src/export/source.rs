@@ -6,7 +6,7 @@ use numerics::StateFunction;
 
 use super::tables::{Tables, braced};
 use crate::code::mean::MeanCopy;
-use crate::code::program::Program;
+use crate::code::program::{Inversion, Program};
 use crate::code::series::Axis;
 use crate::code::track::Track;
 use crate::error::ControlError;
@@ -25,7 +25,10 @@ pub(super) fn source(
     let mut tables = Tables::new(program.precision);
     linear_part(program, &mut tables)?;
     thresholds(program, monitor, limits, &mut tables);
-    let model = inversion(&program.mean, program.schedules.len(), &mut tables);
+    let model = match &program.inversion {
+        Inversion::Mean(mean) => inversion(mean, program.schedules.len(), &mut tables),
+        Inversion::Arm(copy) => super::arm::inversion(copy, &mut tables),
+    };
     let text = [include_str!("preamble.c"), &model, include_str!("step.c")].concat();
     Ok(text
         .replace("@name@", name)

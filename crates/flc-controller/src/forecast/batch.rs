@@ -3,11 +3,13 @@
 //! Each chain's error obeys e⁽ⁿ⁾ = J·e + F. A step takes the linear part exactly and holds F, so no
 //! gain is too stiff for it. J is J₀, or the closed loop's −K under continuous control.
 
+use identify::{Arm, Equations};
 use numerics::{check, small};
 use pulp::{Arch, Simd, WithSimd};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::arms::Arms;
 use super::influences::{Influences, Records};
 use super::outcome::{BATCHES, LANES, Trace};
 use super::plants::{Place, Plants};
@@ -33,12 +35,24 @@ const TRACES: (usize, usize) = (8, 1000);
 
 type Runs = Lanes<LANES>;
 
+/// The plants of all the runs.
+pub(super) enum Drawn<'a> {
+    Anchored(Plants<'a>),
+    Arms(&'a Arm, Vec<Equations>),
+}
+
+/// Those of one batch.
+enum Simulated<'a> {
+    Anchored(&'a Plants<'a>),
+    Arms(Arms<'a>),
+}
+
 /// What all batches share.
 pub(super) struct Setup<'a> {
     task: &'a Task,
     design: &'a Design,
     conditions: &'a Conditions<'a>,
-    plants: Plants<'a>,
+    plants: Drawn<'a>,
     records: Records,
     clock: Clock,
     steps_per_hold: usize,
@@ -60,7 +74,7 @@ impl<'a> Setup<'a> {
         task: &'a Task,
         design: &'a Design,
         conditions: &'a Conditions,
-        plants: Plants<'a>,
+        plants: Drawn<'a>,
         records: Records,
     ) -> Result<Self, ControlError> {
         let rates = task.tracking.gains.iter().map(|gains| gains.gain.max(gains.lambda));
@@ -107,6 +121,7 @@ pub(super) struct Extremes {
 
 pub(super) struct Batch<'a> {
     setup: &'a Setup<'a>,
+    plants: Simulated<'a>,
     index: usize,
     random: ChaCha8Rng,
     influences: Vec<Influences<'a>>,
@@ -126,10 +141,22 @@ pub(super) struct Batch<'a> {
     system: Vec<f64>,
 }
 
+impl Simulated<'_> {
+    /// Arms have no anchors.
+    #[inline(always)]
+    fn anchor_at(&self, time: f64) -> usize {
+        if let Self::Anchored(plants) = self { plants.anchor_at(time) } else { 0 }
+    }
+}
+
 impl<'a> Batch<'a> {
     pub(super) fn new(setup: &'a Setup, index: usize) -> Self {
         let Setup { task, design, conditions, plants, records, clock, .. } = setup;
-        let (chains, states) = (plants.model.chains(), plants.model.states());
+        let (chains, states) = (design.laws.len(), design.laws.len() * design.laws[0].order());
+        let plants = match plants {
+            Drawn::Anchored(plants) => Simulated::Anchored(plants),
+            Drawn::Arms(arm, drawn) => Simulated::Arms(Arms::new(arm, drawn, index)),
+        };
         let mut random = ChaCha8Rng::seed_from_u64(task.seed);
         random.set_stream(1 + index as u64);
         let acting = conditions.chains.iter().enumerate();
@@ -139,9 +166,11 @@ impl<'a> Batch<'a> {
         let errors =
             starts.map(|size| Runs::from_fn(|_| size * random.random_range(-1.0..=1.0))).collect();
         let cold = |hold| (plants.anchor_at(design.instant(hold)), vec![Runs::ZERO; chains]);
+        let queue = (0..clock.queued + 2).map(cold).collect();
         let traces = vec![Trace::default(); if index == 0 { TRACES.0 } else { 0 }];
         Self {
             setup,
+            plants,
             index,
             random,
             influences,
@@ -151,7 +180,7 @@ impl<'a> Batch<'a> {
                 .zip(&design.cold_pushes)
                 .map(|(law, cold)| law.memory(cold))
                 .collect(),
-            queue: (0..clock.queued + 2).map(cold).collect(),
+            queue,
             errors,
             forcing: vec![Runs::ZERO; chains],
             extremes: Extremes { errors: vec![Runs::ZERO; states], clipped: Runs::ZERO, traces },
@@ -234,21 +263,32 @@ impl<'a> Batch<'a> {
     #[inline(always)]
     fn push_plants(&mut self, time: f64, hold: usize) {
         self.desire(time);
-        let (Setup { plants, slopes, .. }, states) = (self.setup, self.errors.len());
+        let (slopes, states) = (&self.setup.slopes, self.errors.len());
         let (anchor, inputs) = &self.queue[hold % self.queue.len()];
         let desired = &self.desired[..states];
-        let place = Place { anchor: *anchor, desired, friction_follows_reference: false };
-        plants.means(&place, &self.errors, &mut self.means);
-        plants.depart(*anchor, self.index, &mut self.means);
-        for (chain, terms) in self.means.chunks_exact(inputs.len() + 1).enumerate() {
-            let (slope, highest) = (&slopes[chain], self.desired[states + chain]);
-            let mut forcing = Runs::combination(slope, &self.errors[chain * slope.len()..]);
-            forcing.update(&terms[0], |linear, drift| drift - linear - highest);
-            forcing.update(&self.influences[chain].disturbance, |sum, w| sum + w);
-            for (gain, input) in terms[1..].iter().zip(inputs) {
-                forcing.add_product(gain, input);
+        match &mut self.plants {
+            Simulated::Arms(arms) => {
+                arms.accelerate(desired, &self.errors, inputs, &mut self.forcing)
             }
-            self.forcing[chain] = forcing;
+            Simulated::Anchored(plants) => {
+                let place = Place { anchor: *anchor, desired, friction_follows_reference: false };
+                plants.means(&place, &self.errors, &mut self.means);
+                plants.depart(*anchor, self.index, &mut self.means);
+                for (sum, terms) in
+                    self.forcing.iter_mut().zip(self.means.chunks_exact(inputs.len() + 1))
+                {
+                    *sum = terms[0];
+                    for (gain, input) in terms[1..].iter().zip(inputs) {
+                        sum.add_product(gain, input);
+                    }
+                }
+            }
+        }
+        for (chain, (forcing, slope)) in self.forcing.iter_mut().zip(slopes).enumerate() {
+            let linear = Runs::combination(slope, &self.errors[chain * slope.len()..]);
+            let highest = self.desired[states + chain];
+            forcing.update(&linear, |sum, linear| sum - linear - highest);
+            forcing.update(&self.influences[chain].disturbance, |sum, w| sum + w);
         }
     }
 
@@ -266,7 +306,7 @@ impl<'a> Batch<'a> {
     /// Runs the law on the errors in `moved`, measured at `now`, for the inputs of a `hold`.
     #[inline(always)]
     fn control(&mut self, now: f64, instant: f64, hold: usize) {
-        let (Setup { task, design, plants, .. }, states) = (self.setup, self.errors.len());
+        let (Setup { task, design, .. }, states) = (self.setup, self.errors.len());
         let (chains, order) = (self.forcing.len(), states / self.forcing.len());
         self.desire(now);
         for (chain, decision) in self.decisions.chunks_exact_mut(order + 1).enumerate() {
@@ -282,19 +322,29 @@ impl<'a> Batch<'a> {
         self.desire(instant);
         let (slot, desired) = (hold % self.queue.len(), &self.desired[..states]);
         let (anchor, inputs) = &mut self.queue[slot];
-        *anchor = plants.anchor_at(instant);
-        let place =
-            Place { anchor: *anchor, desired, friction_follows_reference: design.has_observer() };
-        plants.means(&place, &self.moved, &mut self.means);
+        *anchor = self.plants.anchor_at(instant);
         for (chain, decision) in self.decisions.chunks_exact(order + 1).enumerate() {
-            let (demand, highest) = (&mut inputs[chain], self.desired[states + chain]);
-            *demand = decision[order];
-            demand.add_combination(&design.laws[chain].slope, decision);
-            demand.update(&self.means[chain * (chains + 1)], |demand, drift| {
-                demand + highest - drift
-            });
+            inputs[chain] = Runs::splat(self.desired[states + chain]);
+            inputs[chain].update(&decision[order], |highest, push| highest + push);
+            inputs[chain].add_combination(&design.laws[chain].slope, decision);
         }
-        solve(&self.means, inputs, &mut self.system);
+        let friction_follows_reference = design.has_observer();
+        match &mut self.plants {
+            Simulated::Arms(arms) => {
+                arms.invert(desired, &self.moved, friction_follows_reference, inputs);
+                if !task.input_limit.is_empty() {
+                    arms.gains(&mut self.means);
+                }
+            }
+            Simulated::Anchored(plants) => {
+                let place = Place { anchor: *anchor, desired, friction_follows_reference };
+                plants.means(&place, &self.moved, &mut self.means);
+                for (demand, terms) in inputs.iter_mut().zip(self.means.chunks_exact(chains + 1)) {
+                    demand.update(&terms[0], |demand, drift| demand - drift);
+                }
+                solve(&self.means, inputs, &mut self.system);
+            }
+        }
         for (j, (input, limit)) in inputs.iter_mut().zip(&task.input_limit).enumerate() {
             let mut change = *input;
             input.update(&change, |input, _| limit.clip(input));

@@ -26,7 +26,7 @@ pub(super) struct Records {
 impl Records {
     pub(super) fn new(task: &Task, conditions: &Conditions) -> Self {
         let sums = conditions.chains.iter().map(|chain| {
-            let Disturbance::Replayed(residuals) = chain.disturbance else { return Vec::new() };
+            let Disturbance::Replayed(residuals) = &chain.disturbance else { return Vec::new() };
             let values = std::iter::once(&0.0).chain(residuals.runs.iter().flatten());
             values.scan(0.0, |sum, value| Some(*sum + value).inspect(|next| *sum = *next)).collect()
         });
@@ -79,7 +79,7 @@ impl<'a> Influences<'a> {
     /// Sets the disturbance for the hold from `start` to `end`: the residuals' average, as they repeat.
     #[inline(always)]
     pub(super) fn enter(&mut self, start: f64, end: f64) {
-        let Disturbance::Replayed(residuals) = self.conditions.disturbance else { return };
+        let Disturbance::Replayed(residuals) = &self.conditions.disturbance else { return };
         let (sums, rows, reached) = (self.sums, self.sums.len() - 1, end / residuals.period_s);
         let (laps, row, share) =
             (reached as usize / rows, reached as usize % rows, reached.fract());

@@ -1,5 +1,6 @@
 //! The task's controller, simulated on plants drawn from the posterior.
 
+mod arms;
 mod batch;
 mod influences;
 pub(crate) mod outcome;
@@ -16,7 +17,7 @@ use crate::nearby::Nearby;
 use crate::pace::Pace;
 use crate::task::conditions::Conditions;
 use crate::task::resolved::Task;
-use batch::{Batch, Setup};
+use batch::{Batch, Drawn, Setup};
 use influences::Records;
 use outcome::{BATCHES, Forecast, LANES, RUNS};
 use plants::Plants;
@@ -30,7 +31,11 @@ pub(crate) fn run(
     pace: &Pace,
 ) -> Result<Option<Forecast>, ControlError> {
     let conditions = Conditions::new(model, task)?;
-    let Some(plants) = Plants::draw(model, task, sources)? else { return Ok(None) };
+    let plants = match model.arm() {
+        Some(arm) => arms::draw(arm, task).map(|drawn| Drawn::Arms(arm, drawn)),
+        None => Plants::draw(model, task, sources)?.map(Drawn::Anchored),
+    };
+    let Some(plants) = plants else { return Ok(None) };
     let task = &task.with_counted_limits(model);
     let setup = Setup::new(task, design, &conditions, plants, Records::new(task, &conditions))?;
     let batches = (0..BATCHES).into_par_iter().map(|batch| Batch::new(&setup, batch).run(pace));

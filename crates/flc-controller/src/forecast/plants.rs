@@ -28,7 +28,7 @@ const LEFT_OUT: f64 = 1e-3;
 type Runs = Lanes<LANES>;
 
 pub(super) struct Plants<'a> {
-    pub(super) model: &'a Model,
+    model: &'a Model,
     anchors: Vec<f64>,
     /// The anchor of each span.
     nearest: Vec<usize>,

@@ -1,5 +1,6 @@
 //! The ρ-gaps of a model for a task: along the reference, and as maps.
 
+mod arm;
 mod gauge;
 
 use fill_distance::Demand;
@@ -11,6 +12,7 @@ use crate::law::controller::Controller;
 use crate::model::Model;
 use crate::task::resolved::Task;
 
+pub use arm::ArmGaps;
 pub use gauge::Reading;
 pub(crate) use gauge::{Gauge, windows};
 
@@ -85,6 +87,7 @@ impl<'a> Gaps<'a> {
         task: &'a Task,
         settings: GapSettings,
     ) -> Result<Self, ControlError> {
+        model.refuse_arm("the ρ-gap")?;
         task.check(model)?;
         for (name, value) in [("window", settings.window), ("budget", settings.budget)] {
             check::require(value > 0.0 && value <= 1.0, name, value, "above 0 and at most 1")?;

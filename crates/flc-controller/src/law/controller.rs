@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 
 use numerics::{check, dot, small};
+use rigid_body::Dynamics;
 
 use super::chain::{ChainLaw, Memory};
 use super::clock::Clock;
@@ -27,6 +28,8 @@ use crate::task::tracking::Tracking;
 /// **On the full state**, call [`input`](Self::input). x̂ is the state given, and v = −k<sub>c</sub>
 /// r − λᵀe₂:ₙ for each chain. Source: Lederer, Capone, Umlauft and Hirche (2020), equations (41)
 /// and (42).
+///
+/// For an [arm](Model::arm) that is computed torque: u = M(q̂) (x<sub>d</sub>⁽ⁿ⁾ + v) + h(x̂).
 ///
 /// `M` is a [`Model`], a reference to one, or an `Arc` of one. An angle is fed back unwrapped, like
 /// its reference.
@@ -75,6 +78,8 @@ struct Inversion {
     means: Vec<f64>,
     gain_matrix: Vec<f64>,
     input: Vec<f64>,
+    /// For an arm, which is inverted by computing its torques.
+    dynamics: Option<Dynamics<f64>>,
 }
 
 impl<M: Borrow<Model>> Controller<M> {
@@ -136,6 +141,7 @@ impl<M: Borrow<Model>> Controller<M> {
                 means,
                 gain_matrix: vec![0.0; chains * chains],
                 input: vec![0.0; chains],
+                dynamics: plant.arm().map(|arm| arm.mean().dynamics()),
             },
             model,
             tracking,
@@ -282,7 +288,7 @@ impl<M: Borrow<Model>> Controller<M> {
     ) -> Result<(), ControlError> {
         let model: &Model = self.model.borrow();
         let (chains, order) = (model.chains(), model.order());
-        let Inversion { desired, state, means, gain_matrix, input } = &mut self.inversion;
+        let Inversion { desired, state, means, gain_matrix, input, dynamics } = &mut self.inversion;
         for (chain, decision) in self.decisions.chunks_exact(order + 1).enumerate() {
             let reference = self.tracking.derivatives(chain, if is_resting { 0 } else { order }, t);
             let linear = Lanes::combination(&self.chains[chain].0.slope, decision);
@@ -295,6 +301,14 @@ impl<M: Borrow<Model>> Controller<M> {
         }
         let state = given.unwrap_or(state);
         check::table("x", state, state.len()).map_err(|_| ControlError::NoInput { time: t })?;
+        if let Some((arm, dynamics)) = model.arm().zip(dynamics.as_mut()) {
+            let friction_state = if self.stepping.is_some() { &desired[..] } else { state };
+            means[..chains].copy_from_slice(input);
+            arm.mean().torques(dynamics, [state, friction_state], &means[..chains], input);
+            return check::table("u", input, chains)
+                .map(drop)
+                .map_err(|_| ControlError::NoInput { time: t });
+        }
         for (chain, means) in means.chunks_exact_mut(chains + 1).enumerate() {
             model.posteriors()[chain].means(state, means)?;
             for friction in self.stepping.iter().flat_map(|stepping| &stepping.frictions[chain]) {
@@ -316,7 +330,7 @@ impl<M: Borrow<Model>> Controller<M> {
     /// no inputs they are at their origins, and the observers start afresh.
     fn send(&mut self, has_inputs: bool) -> Flags {
         let Some(stepping) = &self.stepping else { return Flags::NONE };
-        let (Inversion { means, gain_matrix, input, .. }, chains) =
+        let (Inversion { state, means, gain_matrix, input, dynamics, .. }, chains) =
             (&mut self.inversion, self.chains.len());
         if !has_inputs {
             input.fill(0.0);
@@ -333,14 +347,20 @@ impl<M: Borrow<Model>> Controller<M> {
             self.chains.iter_mut().for_each(|(_, memory)| memory.known.fill(Lanes::ZERO));
             return Flags::NOT_FINITE;
         }
+        let is_clipped = change.iter().any(|&change| change != 0.0);
+        let arm = self.model.borrow().arm().zip(dynamics.as_mut());
+        let is_arm = arm.is_some();
+        if let Some((arm, dynamics)) = arm.filter(|_| is_clipped) {
+            arm.mean().divide_by_mass(dynamics, state, change);
+        }
         let pushes =
             self.decisions.chunks_exact(self.decisions.len() / chains).flat_map(<[_]>::last);
-        for (((law, memory), push), means) in
-            self.chains.iter_mut().zip(pushes).zip(means.chunks_exact(chains + 1))
-        {
-            law.commit(memory, &Lanes([push.0[0] + dot(&means[1..], change)]));
+        for (chain, ((law, memory), push)) in self.chains.iter_mut().zip(pushes).enumerate() {
+            let gains = &means[chain * (chains + 1) + 1..];
+            let added = if is_arm { change[chain] } else { dot(gains, change) };
+            law.commit(memory, &Lanes([push.0[0] + added]));
         }
-        Flags::AT_LIMIT.when(change.iter().any(|&change| change != 0.0))
+        Flags::AT_LIMIT.when(is_clipped)
     }
 }
 

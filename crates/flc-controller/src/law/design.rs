@@ -4,6 +4,7 @@ use numerics::{dot, small};
 
 use super::chain::ChainLaw;
 use super::clock::Clock;
+use crate::arm::on_reference::{drift_and_gains, own_slopes};
 use crate::error::ControlError;
 use crate::model::Model;
 use crate::sampling::Sampling;
@@ -37,6 +38,12 @@ impl OnReference {
         }
         let mut means = vec![0.0; model.chains() + 1];
         let (mut demand, mut gain_matrix) = (Vec::new(), Vec::new());
+        if let Some(arm) = model.arm() {
+            (demand, gain_matrix) = drift_and_gains(arm, &state);
+            for (joint, demand) in demand.iter_mut().enumerate() {
+                *demand = tracking.derivatives(joint, order, time)[order] - *demand;
+            }
+        }
         for (chain, posterior) in model.posteriors().iter().enumerate() {
             posterior.means(&state, &mut means)?;
             demand.push(tracking.derivatives(chain, order, time)[order] - means[0]);
@@ -63,6 +70,11 @@ pub(crate) fn mean_slopes(model: &Model, task: &Task) -> Result<Vec<Vec<f64>>, C
     for time in task.scattered_times(SLOPE_INSTANTS) {
         let Some(here) = OnReference::new(model, &task.tracking, time)? else { continue };
         let weights = [vec![1.0], here.input()].concat();
+        let of_arm =
+            model.arm().into_iter().flat_map(|arm| own_slopes(arm, &here.state, &weights[1..]));
+        for (slopes, slope) in found.iter_mut().zip(of_arm).filter(|(_, slope)| slope.is_finite()) {
+            slopes.push(slope);
+        }
         for (chain, posterior) in model.posteriors().iter().enumerate() {
             let gradients = posterior.mean_gradients(&here.state)?;
             for (state, slopes) in found.iter_mut().enumerate().skip(chain * order).take(order) {

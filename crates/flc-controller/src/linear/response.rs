@@ -70,7 +70,7 @@ impl Response {
             } else {
                 continuous_sensor(system, &conditions.misreading, &unit)
             },
-            replayed: match conditions.disturbance {
+            replayed: match &conditions.disturbance {
                 Disturbance::Replayed(residuals) => replay(system, residuals, extent, task, pace)?,
                 Disturbance::Within(_) => vec![0.0; system.outputs.count()],
             },

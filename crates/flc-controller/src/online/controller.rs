@@ -49,6 +49,7 @@ impl OnlineController {
     /// Starts from `model`, which may have [no rows](Model::from_priors). Its hyperparameters stay
     /// fixed, and its μ<sub>G</sub> must be invertible with the plant's signs.
     pub fn new(model: Model, tracking: Tracking, learning: Learning) -> Result<Self, ControlError> {
+        model.refuse_arm("learning online")?;
         learning.check(&model)?;
         tracking.check(&model)?;
         let dense = model.posteriors().iter().map(|chain| {

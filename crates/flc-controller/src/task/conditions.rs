@@ -1,19 +1,21 @@
 //! What acts on each chain besides its model: what the task states, or else what the log shows.
 
+use std::borrow::Cow;
+
 use identify::{Residuals, Sensor};
 
+use super::arm::worst_residuals;
 use super::resolved::Task;
 use crate::error::ControlError;
 use crate::model::Model;
 use crate::sampling::Sampling;
 
 /// The disturbance on one chain.
-#[derive(Clone, Copy)]
 pub(crate) enum Disturbance<'a> {
     /// Anything up to this size.
     Within(f64),
     /// Nothing that moves the loop more than these residuals do.
-    Replayed(&'a Residuals),
+    Replayed(Cow<'a, Residuals>),
 }
 
 impl Disturbance<'_> {
@@ -49,16 +51,21 @@ impl<'a> Conditions<'a> {
         let of_chain = |values: &[f64], chain: usize| {
             values.chunks_exact(order).nth(chain).map_or(vec![0.0; order], <[f64]>::to_vec)
         };
+        let mut of_arm = model.arm().into_iter().flat_map(|arm| worst_residuals(arm, task));
         let mut chains = Vec::new();
         for chain in 0..model.chains() {
             let shown = evidence.chains.get(chain);
             let residuals = shown
                 .and_then(|shown| shown.residuals.as_ref())
                 .filter(|residuals| residuals.runs.iter().any(|run| !run.is_empty()));
+            let residuals = of_arm.next().map(Cow::Owned).or(residuals.map(Cow::Borrowed));
             let disturbance = match (task.disturbance.get(chain), residuals) {
                 (Some(&size), _) => Disturbance::Within(size),
                 (None, Some(residuals)) if task.sampling != Sampling::Continuous => {
                     Disturbance::Replayed(residuals)
+                }
+                (None, Some(Cow::Owned(Residuals { runs, .. }))) => {
+                    Disturbance::Within(runs.concat().iter().fold(0.0, |most, w| w.abs().max(most)))
                 }
                 (None, _) if shown.is_none() && model.is_identified => {
                     let problem = "too few rows to estimate it: give a bound";

@@ -1,5 +1,6 @@
 //! The question that a certificate answers: as the user states it, and with its defaults filled in.
 
+mod arm;
 pub(crate) mod conditions;
 pub(crate) mod limit;
 pub(crate) mod path;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::spans::Spans;
 use super::timeline::Timeline;
 use crate::code::program::Program;
 use crate::error::ControlError;
@@ -19,6 +20,8 @@ pub(crate) struct ClosedLoop<'a> {
     pub(crate) conditions: Conditions<'a>,
     pub(crate) design: Design,
     pub(crate) timeline: Timeline,
+    /// For an arm, which has these in place of a lattice.
+    pub(crate) spans: Option<Spans>,
     /// For each chain, once [`respond`](Self::respond) has been called.
     pub(crate) responses: Vec<Response>,
     /// For each chain, the most by which its reference misses the points that it was made from.
@@ -35,10 +38,12 @@ impl<'a> ClosedLoop<'a> {
         design: Design,
         pace: f64,
     ) -> Result<Self, ControlError> {
+        let timeline = Timeline::new(task, &design, pace)?;
         Ok(Self {
             model,
             conditions: Conditions::new(model, task)?,
-            timeline: Timeline::new(task, &design, pace)?,
+            spans: model.arm().map(|arm| Spans::new(arm, &timeline, task.delta)),
+            timeline,
             design,
             responses: Vec::new(),
             misses: task.tracking.references.iter().map(|reference| reference.miss()).collect(),

@@ -6,7 +6,7 @@ use super::block::Block;
 use super::bounds::Fault;
 use super::chain::Reach;
 use super::lattice::Lattice;
-use crate::code::program::Program;
+use crate::code::program::{Inversion, Program};
 use crate::linear::outputs::Outputs;
 
 /// For each chain and component, the most by which the code's inputs solve the law's equation for
@@ -21,14 +21,14 @@ pub(super) fn term_errors(
     domain: &[Interval],
     reaches: &[Reach],
 ) -> Result<Vec<f64>, Fault> {
-    let (Program { mean, roundings, design, .. }, chains) = (program, reaches.len());
+    let Program { inversion: Inversion::Mean(mean), roundings, design, .. } = program else {
+        return Err(Fault::Unbounded);
+    };
+    let chains = reaches.len();
     let outputs = Outputs { order: domain.len() / chains };
-    let are_under_ceilings =
-        reaches.iter().zip(roundings).all(|(Reach { ranges, .. }, rounding)| {
-            ranges[0].magnitude() <= rounding.ceilings.position
-                && ranges[outputs.push()].magnitude() <= rounding.ceilings.push
-        });
-    if !are_under_ceilings || !mean.axes.iter().zip(domain).all(|(axis, &side)| axis.covers(side)) {
+    if !are_under_ceilings(program, reaches)
+        || !mean.axes.iter().zip(domain).all(|(axis, &side)| axis.covers(side))
+    {
         return Err(Fault::Unbounded);
     }
 
@@ -81,4 +81,13 @@ pub(super) fn term_errors(
         }
     }
     if errors.iter().all(|error| error.is_finite()) { Ok(errors) } else { Err(Fault::Unbounded) }
+}
+
+/// Whether the bounds on the rounding in the code's linear part apply.
+pub(super) fn are_under_ceilings(program: &Program, reaches: &[Reach]) -> bool {
+    let push = Outputs { order: program.design.laws[0].order() }.push();
+    reaches.iter().zip(&program.roundings).all(|(Reach { ranges, .. }, rounding)| {
+        ranges[0].magnitude() <= rounding.ceilings.position
+            && ranges[push].magnitude() <= rounding.ceilings.push
+    })
 }

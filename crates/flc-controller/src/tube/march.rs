@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use numerics::Interval;
 use uniform_bounds::LatticeBand;
 
+use super::arm::ArmSlices;
 use super::block::Block;
 use super::bounds::{ErrorBudget, Fault, Tube};
 use super::chain::{Chain, Claim, ROUNDING, Reach};
@@ -95,6 +96,8 @@ struct State<'a> {
     chains: Vec<Chain<'a>>,
     frictions: Vec<Vec<Friction>>,
     block: Block,
+    /// An arm has this in place of blocks.
+    arm: Option<ArmSlices<'a>>,
     /// The block's nodes, until they have been counted.
     uncounted: Option<Vec<usize>>,
 }
@@ -110,6 +113,7 @@ impl March<'_, '_> {
                 .collect(),
             frictions: model.frictions(),
             block: Block::default(),
+            arm: ArmSlices::new(self.closed_loop),
             uncounted: None,
         };
         let mut proof = Proof {
@@ -233,6 +237,10 @@ impl March<'_, '_> {
             }
         }
         let domain = timeline.around(slice, &margins);
+        if let Some(arm) = &mut state.arm {
+            let bound = arm.bound(slice, reaches, &domain);
+            return bound.and_then(|bound| self.verified(bound, 0, margins)).map_err(stop);
+        }
         let level = match self.nodes {
             Nodes::Within(outer) => outer.plan[slice].0,
             _ => self.lattice.affordable_level(self.least_level(state, claims), &domain, timeline),
@@ -270,12 +278,21 @@ impl March<'_, '_> {
             code_errors,
         }
         .bound();
-        let bound = bound.map_err(stop)?;
+        bound.and_then(|bound| self.verified(bound, level, margins)).map_err(stop)
+    }
+
+    /// The claims that a `bound` supports, unless they have run away.
+    fn verified(
+        &self,
+        bound: SliceBound,
+        level: i32,
+        margins: Vec<Interval>,
+    ) -> Result<Verified, Fault> {
         let claims: Vec<Claim> =
             bound.claims.iter().map(|claim| claim.map(|side| above(side, ROUNDING))).collect();
         let mut expected = claims.iter().zip(&self.preview.forcing);
         if !expected.all(|([down, up], expected)| down + up < RUNAWAY * expected.max(1.0)) {
-            return Err(stop(Fault::Unbounded));
+            return Err(Fault::Unbounded);
         }
         Ok(Verified { claims, bound, level, margins, nodes: None })
     }

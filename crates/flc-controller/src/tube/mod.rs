@@ -5,6 +5,7 @@
 //! slices. On each, a claimed range for d puts the state in a box, through the impulse responses. If d
 //! is strictly inside that range everywhere in that box, the claim can never be the first to fail.
 
+mod arm;
 mod block;
 pub(crate) mod bounds;
 mod chain;
@@ -16,4 +17,5 @@ pub(crate) mod lattice;
 pub(crate) mod march;
 pub(crate) mod preview;
 mod slice;
+pub(crate) mod spans;
 mod timeline;

@@ -2,6 +2,7 @@
 
 use numerics::{absolute_dot, dot, small};
 
+use crate::arm::on_reference::predictions;
 use crate::error::ControlError;
 use crate::law::design::OnReference;
 use crate::model::Model;
@@ -79,21 +80,27 @@ impl Preview {
         let states: Vec<f64> = points.iter().flat_map(|point| &point.state).copied().collect();
         let conditions = Conditions::new(model, task)?;
         let (mut forcing, mut peak_deviations) = (Vec::new(), Vec::new());
-        for (chain, posterior) in model.posteriors().iter().enumerate() {
-            let predictions = sources[chain].predict(&states)?;
+        let all = match model.arm() {
+            Some(arm) => predictions(arm, &states)?,
+            None => {
+                sources.iter().map(|source| source.predict(&states)).collect::<Result<_, _>>()?
+            }
+        };
+        for (chain, predictions) in all.iter().enumerate() {
             let covariances = || {
                 predictions
                     .chunks_exact((chains + 1) * (chains + 3))
                     .map(|all| &all[2 * (chains + 1)..])
             };
-            let multiplier = TYPICAL_MULTIPLIER * uniform_bounds::widening(posterior);
+            let multiplier = TYPICAL_MULTIPLIER
+                * model.posteriors().get(chain).map_or(1.0, uniform_bounds::widening);
             for (point, covariances) in points.iter_mut().zip(covariances()) {
                 point.chains.push(point.uncertainty(chain, multiplier, covariances));
             }
             let largest = |read: fn(&Uncertainty) -> f64| {
                 points.iter().map(|point| read(&point.chains[chain])).fold(0.0, f64::max)
             };
-            let disturbance = typical_size(conditions.chains[chain].disturbance);
+            let disturbance = typical_size(&conditions.chains[chain].disturbance);
             forcing.push((largest(|unknown| unknown.band) + disturbance).max(1e-100));
             let relative = largest(|unknown| unknown.relative_gain_band).min(WIDEST_RELATIVE_BAND);
             let feedback =
@@ -171,7 +178,7 @@ impl ReferencePoint {
 }
 
 /// Residuals move a loop about as much as a push of twice their root mean square.
-fn typical_size(disturbance: Disturbance) -> f64 {
+fn typical_size(disturbance: &Disturbance) -> f64 {
     let Disturbance::Replayed(residuals) = disturbance else { return disturbance.bound() };
     let count: usize = residuals.runs.iter().map(Vec::len).sum();
     2.0 * (residuals.runs.iter().map(|run| dot(run, run)).sum::<f64>() / count as f64).sqrt()

@@ -21,6 +21,7 @@ use crate::linear::outputs::Outputs;
 use crate::model::{Friction, sign};
 
 /// What follows from a [`Reach`] of every chain.
+#[derive(Default)]
 pub(super) struct SliceBound {
     /// For each chain, the bounds on d.
     pub(super) claims: Vec<Claim>,
@@ -52,9 +53,9 @@ pub(super) struct Slice<'a> {
 
 /// A bound on the terms of d that come from x̂ not being x, with the drift that suits it.
 #[derive(Clone, Copy, Default)]
-struct Change {
-    size: f64,
-    drift: f64,
+pub(super) struct Change {
+    pub(super) size: f64,
+    pub(super) drift: f64,
 }
 
 impl Slice<'_> {
@@ -254,42 +255,49 @@ impl Slice<'_> {
             learned.iter().flat_map(|learned| typed.iter().map(move |typed| (learned, typed)));
         let changes = pairs.map(|((learned, slack), (typed, variation))| {
             let slopes: Vec<Interval> = learned.iter().zip(typed).map(|(&a, &b)| a + b).collect();
-            let change = self.change_along(chain, &slopes, mismatches, &speeds);
+            let change = change_along(
+                self.closed_loop,
+                (self.index, self.reaches),
+                chain,
+                &slopes,
+                mismatches,
+                &speeds,
+            );
             Change { size: change.size + slack + variation, ..change }
         });
         let unbounded = Change { size: f64::INFINITY, drift: 0.0 };
         changes.fold(unbounded, |least, next| if next.size < least.size { next } else { least })
     }
+}
 
-    /// The terms in S, for `slopes` that hold S − J₀.
-    fn change_along(
-        &self,
-        chain: usize,
-        slopes: &[Interval],
-        mismatches: &[f64],
-        speeds: &[Interval],
-    ) -> Change {
-        let ClosedLoop { design, timeline, model, .. } = self.closed_loop;
-        let moved = slopes.iter().zip(mismatches).filter(|(_, mismatch)| **mismatch > 0.0);
-        let from_mismatch: f64 = moved.map(|(slope, mismatch)| slope.magnitude() * mismatch).sum();
-        if timeline.age == 0.0 {
-            return Change { size: from_mismatch, drift: 0.0 };
-        }
-        let (order, reference) = (model.order(), timeline.reference(self.index, chain));
-        let own = design.laws[chain].slope.iter().zip(&speeds[chain * order..]);
-        let own = own.fold(Interval::ZERO, |sum, (&slope, &speed)| sum + speed * slope);
-        let drift =
-            slopes.iter().zip(speeds).fold(own, |sum, (&slope, &speed)| sum + slope * speed);
-        // Where the highest derivative of the reference jumps, it counts by its range.
-        let (next, range) = (reference[order + 1], reference[order].width());
-        let (drift, jump) = if 0.5 * timeline.age * next.width() <= range {
-            (drift - next, 0.0)
-        } else {
-            (drift, range)
-        };
-        let unknown = (drift - Interval::point(self.reaches[chain].drift)).magnitude();
-        Change { size: from_mismatch + timeline.age * unknown + jump, drift: drift.mid() }
+/// The terms in S, for `slopes` that hold S − J₀.
+pub(super) fn change_along(
+    closed_loop: &ClosedLoop,
+    (slice, reaches): (usize, &[Reach]),
+    chain: usize,
+    slopes: &[Interval],
+    mismatches: &[f64],
+    speeds: &[Interval],
+) -> Change {
+    let ClosedLoop { design, timeline, model, .. } = closed_loop;
+    let moved = slopes.iter().zip(mismatches).filter(|(_, mismatch)| **mismatch > 0.0);
+    let from_mismatch: f64 = moved.map(|(slope, mismatch)| slope.magnitude() * mismatch).sum();
+    if timeline.age == 0.0 {
+        return Change { size: from_mismatch, drift: 0.0 };
     }
+    let (order, reference) = (model.order(), timeline.reference(slice, chain));
+    let own = design.laws[chain].slope.iter().zip(&speeds[chain * order..]);
+    let own = own.fold(Interval::ZERO, |sum, (&slope, &speed)| sum + speed * slope);
+    let drift = slopes.iter().zip(speeds).fold(own, |sum, (&slope, &speed)| sum + slope * speed);
+    // Where the highest derivative of the reference jumps, it counts by its range.
+    let (next, range) = (reference[order + 1], reference[order].width());
+    let (drift, jump) = if 0.5 * timeline.age * next.width() <= range {
+        (drift - next, 0.0)
+    } else {
+        (drift, range)
+    };
+    let unknown = (drift - Interval::point(reaches[chain].drift)).magnitude();
+    Change { size: from_mismatch + timeline.age * unknown + jump, drift: drift.mid() }
 }
 
 fn signs(range: Interval) -> Interval {

@@ -108,6 +108,12 @@ impl Feedback for Shadowed<'_> {
             posterior.means(x, &mut means)?;
             *largest = largest.max(dot(&means[1..], &change).abs());
         }
+        if let Some(arm) = self.law.model().arm() {
+            let mut change = change;
+            arm.mean().divide_by_mass(&mut arm.mean().dynamics(), x, &mut change);
+            let both = self.differences.iter_mut().zip(change);
+            both.for_each(|(largest, change)| *largest = change.abs().max(*largest));
+        }
         self.inputs = of_code;
         Ok(&self.inputs)
     }

@@ -1,5 +1,6 @@
 //! Exported C, compiled and run against the Rust law and the certificate. It needs `cc`.
 
+mod arm;
 mod cases;
 mod compiled;
 mod monitor;

@@ -1,5 +1,7 @@
 //! Fitting each chain, and judging the result.
 
+use std::sync::Arc;
+
 use gp_core::{Posterior, Progress};
 
 use super::chain::ChainFit;
@@ -9,6 +11,7 @@ use super::held_out::HeldOutCheck;
 use super::origins::origins;
 use super::replay::Driver;
 use super::validate::validate;
+use crate::arm::posterior::Arm;
 use crate::data::Data;
 use crate::error::{Argument, Error};
 use crate::evidence::{ChainEvidence, Evidence, InputPath, LogSampling, Residuals};
@@ -35,6 +38,8 @@ const MOST_FAULTS: usize = 200;
 #[derive(Clone, Debug)]
 pub struct Fitted {
     pub(super) posteriors: Vec<Posterior>,
+    /// An arm has this in place of posteriors.
+    pub(super) arm: Option<Arc<Arm>>,
     pub(super) names: Names,
     pub(super) warnings: Vec<String>,
     pub(super) notes: Vec<String>,
@@ -107,6 +112,7 @@ impl Fitted {
     /// filtered state. With a `horizon_s`, it starts again that often. `None` if the run is too short,
     /// or if this is a table's model, which knows no filter and no delay.
     pub fn replay(&self, run: &Run, horizon_s: Option<f64>) -> Result<Option<Replay>, Error> {
+        self.refuse_arm("be replayed in open loop: `check` compares it with a later log")?;
         run.validate(self.posteriors.len(), self.names.inputs.len())?;
         if let Some(horizon) = horizon_s {
             Argument::Horizon.require(horizon > 0.0 && horizon.is_finite(), horizon, "positive")?;
@@ -181,6 +187,9 @@ impl Fitted {
 
     /// The number of rows that were given, any omitted ones included.
     pub fn rows(&self) -> usize {
+        if let Some(arm) = &self.arm {
+            return arm.findings().rows;
+        }
         self.posteriors[0].rows().len().saturating_add(self.posteriors[0].omitted_rows())
     }
 
@@ -197,24 +206,11 @@ impl Fitted {
             input_path.origins = origins(&data.samples);
         }
         let (names, all) = (&data.names, data.log.as_ref().map_or(&[][..], |log| &log.faults));
-        let columns: Vec<_> =
-            names.states.iter().step_by(names.order()).chain(&names.inputs).collect();
-        let named =
-            |fault: &Fault| Fault { column: columns[fault.channel].clone(), ..fault.clone() };
-        let mut faults: Vec<Fault> = all.iter().map(named).collect();
         let mut notes = data.notes.clone();
-        if faults.len() > MOST_FAULTS {
-            notes.push(format!(
-                "{} logging faults, of which {MOST_FAULTS} are listed",
-                faults.len()
-            ));
-            // A clock that skips often must not crowd the rarer faults out.
-            faults.sort_by_key(|fault| fault.kind == FaultKind::MissingRows);
-            faults.truncate(MOST_FAULTS);
-            faults.sort_by_key(|fault| (fault.run, fault.rows));
-        }
+        let faults = listed(all, names, &mut notes);
         Self {
             posteriors: Vec::new(),
+            arm: None,
             names: names.clone(),
             warnings: [data.warnings.clone(), doubts(&input_path, names, data.better_order)]
                 .concat(),
@@ -263,6 +259,21 @@ impl Fitted {
         }
         gain::refusal(&self.posteriors)
     }
+}
+
+/// The faults that a model lists, with their columns named.
+pub(super) fn listed(all: &[Fault], names: &Names, notes: &mut Vec<String>) -> Vec<Fault> {
+    let columns: Vec<_> = names.states.iter().step_by(names.order()).chain(&names.inputs).collect();
+    let named = |fault: &Fault| Fault { column: columns[fault.channel].clone(), ..fault.clone() };
+    let mut faults: Vec<Fault> = all.iter().map(named).collect();
+    if faults.len() > MOST_FAULTS {
+        notes.push(format!("{} logging faults, of which {MOST_FAULTS} are listed", faults.len()));
+        // A clock that skips often must not crowd the rarer faults out.
+        faults.sort_by_key(|fault| fault.kind == FaultKind::MissingRows);
+        faults.truncate(MOST_FAULTS);
+        faults.sort_by_key(|fault| (fault.run, fault.rows));
+    }
+    faults
 }
 
 fn in_stretches(log: &LogFindings, residuals: Vec<f64>) -> Residuals {

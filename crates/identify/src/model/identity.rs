@@ -14,6 +14,7 @@ impl Identified {
     pub fn identity(&self) -> String {
         let mut digest = Encoder(Sha256::new());
         digest.list(self.posteriors(), Encoder::posterior);
+        self.arm().iter().for_each(|arm| digest.list(&arm.numbers(), |all, own| all.numbers(own)));
         digest.evidence(self.evidence());
         digest.0.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }

@@ -1,5 +1,6 @@
 //! From data to one posterior per chain, checked on held-out rows.
 
+pub(crate) mod arm;
 mod chain;
 mod doubts;
 pub(crate) mod fitted;

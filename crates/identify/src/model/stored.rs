@@ -64,6 +64,7 @@ struct StoredChain {
 impl Identified {
     /// The storable form. Every prior mean must have a [`formula`](StateFunction::formula).
     pub fn store(&self) -> Result<StoredModel, Error> {
+        self.refuse_arm("be stored as chains: use `store_arm`")?;
         let Evidence { log, chains, resonance, prior_given, input_path } = self.evidence().clone();
         let chain = |ChainEvidence { sensor, residuals, .. }| StoredChain { sensor, residuals };
         let chains = chains.into_iter().map(chain).collect();
@@ -135,6 +136,7 @@ impl StoredModel {
         };
         let fitted = Fitted {
             posteriors,
+            arm: None,
             names,
             warnings,
             notes,

@@ -14,6 +14,7 @@ impl Identified {
     /// The row's residual joins the [evidence](crate::ChainEvidence), so it can raise the default
     /// disturbance. The other held-out figures stay those of the fit.
     pub fn add(&mut self, x: &[f64], u: &[f64], y: &[f64]) -> Result<(), Error> {
+        self.refuse_arm("take single rows: fit all its logs again")?;
         let Fitted { posteriors, names, held_out, evidence, .. } = &mut self.0;
         Argument::X.require_count(x.len(), names.states.len(), "state")?;
         Argument::U.require_count(u.len(), names.inputs.len(), "input")?;
@@ -61,6 +62,7 @@ impl Identified {
     ///
     /// The evidence stays, since a disturbance that was seen once can come again.
     pub fn remove(&mut self, row: usize) -> Result<(), Error> {
+        self.refuse_arm("forget single rows: fit its logs again")?;
         self.require_shared_rows()?;
         let Fitted { posteriors, held_out, .. } = &mut self.0;
         if let [only] = &mut posteriors[..] {
@@ -80,6 +82,7 @@ impl Identified {
     /// The model on some of each posterior's rows, counted from 0. It keeps the whole model's
     /// hyperparameters, held-out checks and evidence.
     pub fn subset(&self, rows: &[usize]) -> Result<Self, Error> {
+        self.refuse_arm("be cut down to some rows: fit a part of its logs")?;
         let Fitted { posteriors, names, warnings, held_out, evidence, .. } = &self.0;
         let smaller = |posterior: &Posterior| {
             let exists = |&row: &usize| check::index("row", row, posterior.rows().len());
@@ -91,6 +94,7 @@ impl Identified {
         };
         Ok(Self(Fitted {
             posteriors: posteriors.iter().map(smaller).collect::<Result<_, Error>>()?,
+            arm: None,
             names: names.clone(),
             warnings: warnings.clone(),
             notes: self.0.notes.clone(),

@@ -20,6 +20,7 @@ pub(crate) mod resonance;
 mod rests;
 pub(crate) mod run;
 pub(crate) mod sensor;
+pub(crate) mod smooth_log;
 mod step;
 mod ticks;
 pub(crate) mod timeline;

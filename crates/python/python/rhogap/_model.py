@@ -44,6 +44,8 @@ class ControlAffineGP:
         kernel: How smooth f and g are.
         period: For each position, or each state, its period or None.
         seed: Fixes the search's starting points.
+        urdf: A robot arm's URDF, to be the prior. Fit it to raw logs, with a position and a
+            torque for each moving joint, in the file's order.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class ControlAffineGP:
         kernel: Literal["se", "matern32", "matern52"] = "se",
         period: Periods = None,
         seed: int = 0,
+        urdf: Path | None = None,
     ) -> None:
         given = None
         if hyperparameters is not None:
@@ -72,6 +75,7 @@ class ControlAffineGP:
             "kernel": kernel,
             "period": take.periods(period),
             "seed": take.whole("seed", seed, 64),
+            "urdf": None if urdf is None else take.readable(urdf),
         }
         self._fitted: _native.Model | None = None
 
@@ -191,6 +195,8 @@ class ControlAffineGP:
     @property
     def hyperparameters(self) -> Any:
         """A dict with `f`, `g` and `noise_sd`, or with several chains a list of them."""
+        if "unidentified" in self.summary:
+            raise ValueError("an arm's model has no hyperparameters to give: see its `summary`")
         chains = [chain["hyperparameters"] for chain in self.summary["chains"]]
         return chains[0] if len(chains) == 1 else chains
 
@@ -317,17 +323,21 @@ class ControlAffineGP:
         self,
         task: Task,
         *,
-        f: Formulas,
-        g: Formulas,
+        f: Formulas | None = None,
+        g: Formulas | None = None,
+        plant: Path | None = None,
         step: float | None = None,
         report: Path | None = None,
     ) -> Simulation:
         """Runs the controller on a plant, given in the form of the prior means.
 
+        `plant` is a URDF to run on instead. With neither, an arm's model runs on its own mean.
+
         The task's `initial_error` and `state_error` are constant offsets, and its
         `disturbance` pushes away from the reference. `step` is the longest integration step.
         """
-        job = (self._model, fields(task), (take.formulas(f), take.formulas(g)), step, report)
+        given = (take.formulas(f), take.formulas(g), plant)
+        job = (self._model, fields(task), given, step, report)
         return Simulation(stoppable(lambda stop: _native.simulate(*job, stop)))
 
     def gaps(
@@ -348,6 +358,10 @@ class ControlAffineGP:
         pair = None if axes is None else [take.whole("axes", axis) for axis in axes]
         options = (take.whole("neighbours", neighbours), window, at, pair)
         return Gaps(interruptible(lambda: _native.gaps(self._model, fields(task), options, report)))
+
+    def arm_gaps(self, task: Task, *, report: Path | None = None) -> dict[str, Any]:
+        """What `rhogap gaps --json` prints for a model with a URDF, which has no ρ-gaps."""
+        return decode(interruptible(lambda: _native.arm_gaps(self._model, fields(task), report))[0])
 
     def advise(
         self,

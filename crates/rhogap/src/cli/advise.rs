@@ -18,7 +18,7 @@ const SWEEP: Kind = Kind::Table(&["t", "reference#", "dither#"]);
 /// Say which states and inputs to record next, and what bound to expect from them
 #[derive(clap::Args)]
 #[command(mut_arg("gain", |flag| flag.required(true)))]
-#[command(mut_arg("input_limit", |flag| flag.required(true).help("The largest input, in the task and while recording")))]
+#[command(mut_arg("input_limit", |flag| flag.help("The largest input, in the task and while recording. Required, unless a URDF gives it")))]
 pub(super) struct Arguments {
     /// How many rows [default: the first of 16, 32, ... 1024 that is expected to certify]
     #[arg(long, value_name = "N")]

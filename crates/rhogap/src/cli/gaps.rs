@@ -38,6 +38,17 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         let (fit, settings) = self.question.load(&[("out", MAPS, self.out.as_ref())])?;
+        if fit.identified().arm().is_some() {
+            let survey = fit.arm_gaps(&settings)?;
+            if self.out.is_some() || self.at.is_some() || self.axes.is_some() {
+                return Err(Error::setting(
+                    "out",
+                    "an arm has no maps: leave out this, --at and --axes, and use --json",
+                ));
+            }
+            self.question.report.write(|| Ok(Report::of_arm_gaps(&fit, &survey)))?;
+            return output.print(&survey, &survey).map(|()| Answer::Yes);
+        }
         let definition = GapSettings {
             neighbours: self.neighbours,
             window: self.window,

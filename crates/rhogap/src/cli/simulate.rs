@@ -10,11 +10,11 @@ use super::question::Question;
 use super::values::positive;
 use crate::columns::numbered;
 use crate::files::Kind;
-use crate::{Error, Fit, FormulaPlant, Report};
+use crate::{Error, Fit, Report, Urdf};
 
 const RUN: Kind = Kind::Table(&["t", "x#", "e#", "u#"]);
 
-/// Run the learned controller on a plant that you type in
+/// Run the learned controller on a plant that you type in, or on an arm
 #[derive(clap::Args)]
 #[command(mut_arg("gain", |flag| flag.required(true)))]
 #[command(mut_arg("disturbance", |flag| flag.help("Push away from the reference with this much [default: 0]")))]
@@ -24,11 +24,14 @@ const RUN: Kind = Kind::Table(&["t", "x#", "e#", "u#"]);
 #[command(mut_arg("report", |flag| flag.help("Certify the task too, and draw the run in its tube")))]
 pub(super) struct Arguments {
     /// The plant's f in x1..xn, once or once per chain
-    #[arg(long, value_name = "EXPR", required = true)]
+    #[arg(long, value_name = "EXPR", requires = "g")]
     f: Vec<String>,
     /// The plant's g: once for the diagonal of G, or once per entry, row by row
-    #[arg(long, value_name = "EXPR", required = true)]
+    #[arg(long, value_name = "EXPR", requires = "f")]
     g: Vec<String>,
+    /// The plant as a URDF, with its damping and friction [default for an arm's model: its own mean]
+    #[arg(long, value_name = "URDF", conflicts_with = "f")]
+    plant: Option<PathBuf>,
     /// The longest integration step [default: the duration over 40,000]
     #[arg(long, value_name = "SECONDS", value_parser = positive)]
     step: Option<f64>,
@@ -42,9 +45,10 @@ pub(super) struct Arguments {
 impl Arguments {
     pub(super) fn run(self, output: Output) -> Result<Answer, Error> {
         let (fit, settings) = self.question.load(&[("out", RUN, self.out.as_ref())])?;
-        let plant = FormulaPlant::new(&fit, &self.f, &self.g)?;
+        let plant =
+            fit.plant(&self.f, &self.g, self.plant.as_ref().map(Urdf::read).transpose()?.as_ref())?;
         let simulation = with_bar("Simulating", |progress| {
-            fit.simulate_observed(&plant, &settings, self.step, progress)
+            fit.simulate_observed(&*plant, &settings, self.step, progress)
         })?;
         if let Some(path) = &self.out {
             save_run(path, &fit, &simulation.trajectory)?;

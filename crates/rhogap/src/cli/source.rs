@@ -9,7 +9,9 @@ use logs::{Channels, Span, Timing};
 
 use super::progress::with_bar;
 use super::values::{finite, positive};
-use crate::{Data, Error, Fit, FitSettings, LogOptions, Names, Variant, read_hyperparameters};
+use crate::{
+    Data, Error, Fit, FitSettings, LogOptions, Logs, Names, Urdf, Variant, read_hyperparameters,
+};
 
 /// A model file, or logs with the flags of `fit`.
 #[derive(Args)]
@@ -73,6 +75,10 @@ struct ModelChoices {
     /// The period of each position, or of each state of a table, such as `2*pi,none`
     #[arg(long, value_delimiter = ',', value_name = "PERIODS", value_parser = period)]
     period: Vec<Period>,
+    /// A robot arm's URDF, to be the prior. Name a position and a torque for each moving joint, in its order
+    #[arg(long, value_name = "FILE", requires = "position")]
+    #[arg(conflicts_with_all = ["state", "prior_f", "prior_g", "kernel", "plain", "hyperparameters"])]
+    urdf: Option<PathBuf>,
     /// The prior mean of f in x1..xn, once or once per chain [default: 0]
     #[arg(long, value_name = "EXPR")]
     prior_f: Vec<String>,
@@ -106,7 +112,7 @@ pub(super) struct Period(pub(super) Option<f64>);
 impl Source {
     /// Every file that is read.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().chain(&self.model.hyperparameters)
+        self.files.iter().chain(&self.model.hyperparameters).chain(&self.model.urdf)
     }
 
     pub(super) fn seed(&self) -> u64 {
@@ -136,34 +142,46 @@ impl Source {
     }
 
     pub(super) fn fit(&self) -> Result<Fit, Error> {
+        if let Some(urdf) = self.model.urdf.as_ref().map(Urdf::read).transpose()? {
+            let logs = Logs::read(&self.files, self.channels())?;
+            return with_bar("Fitting", |progress| {
+                Fit::of_arm(&urdf, &logs, &self.options(), progress)
+            });
+        }
         let settings = self.settings()?;
         with_bar("Fitting", |progress| Fit::new(&self.data()?, &settings, progress))
     }
 
     fn data(&self) -> Result<Data, Error> {
         let (log, table) = (&self.log, &self.table);
-        let periods: Vec<_> = self.model.period.iter().map(|period| period.0).collect();
         if !table.state.is_empty() {
             let (states, targets) = (table.state.clone(), table.target.clone());
             let names = Names { states, inputs: log.input.clone(), targets };
-            return Data::read_tables(&self.files, names, &periods);
+            return Data::read_tables(&self.files, names, &self.options().periods);
         }
         if log.position.is_empty() {
             let problem = "name a raw log's columns with --position and --input, or a table's with \
                            --state, --input and --target. A model file takes no flags of `fit`";
             return Err(Error::setting("position", problem));
         }
-        let timing = log.dt.map(Timing::Period).or(log.time.as_deref().map(Timing::Column));
-        let options = LogOptions {
+        let data = Data::read_channels(&self.files, self.channels(), &self.options())?;
+        Ok(if log.order.is_some() { data.at_given_order() } else { data })
+    }
+
+    fn options(&self) -> LogOptions {
+        let log = &self.log;
+        LogOptions {
             order: log.order.unwrap_or(LogOptions::default().order),
-            periods,
+            periods: self.model.period.iter().map(|period| period.0).collect(),
             cutoff_hz: log.cutoff,
             delay_s: log.input_delay,
-        };
-        let span = log.span.unwrap_or_default();
-        let channels = Channels { positions: &log.position, inputs: &log.input, timing, span };
-        let data = Data::read_channels(&self.files, channels, &options)?;
-        Ok(if log.order.is_some() { data.at_given_order() } else { data })
+        }
+    }
+
+    fn channels(&self) -> Channels<'_> {
+        let (log, span) = (&self.log, self.log.span.unwrap_or_default());
+        let timing = log.dt.map(Timing::Period).or(log.time.as_deref().map(Timing::Column));
+        Channels { positions: &log.position, inputs: &log.input, timing, span }
     }
 
     fn settings(&self) -> Result<FitSettings, Error> {

@@ -2,6 +2,7 @@
 
 use identify::{Fitted, Lag, Replay, Resonance, Sensor};
 
+use super::arm::JointSummary;
 use super::summary::{ChainSummary, FitSummary, simulation};
 use crate::text::{list, percent, short};
 
@@ -42,6 +43,9 @@ pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
             simulation(fit).map(|run| format!("{position}: {}", of_simulation(run, index))),
         );
     }
+    if let Some(arm) = &summary.arm {
+        lines.extend(arm.joints.iter().map(JointSummary::sentence).chain([arm.sentence()]));
+    }
     lines.extend(summary.faults.iter().take(SHOWN_FAULTS).map(|fault| format!("Fault: {fault}.")));
     let unshown = summary.faults.len().checked_sub(SHOWN_FAULTS).filter(|&more| more > 0);
     lines.extend(unshown.map(|more| format!("The JSON lists {more} more faults.")));
@@ -52,7 +56,7 @@ pub(crate) fn findings(fit: &Fitted) -> Vec<String> {
 
 /// A clause for each periodic state.
 pub(crate) fn periods(fit: &Fitted) -> impl Iterator<Item = String> {
-    let states = fit.names().states.iter().zip(fit.posteriors()[0].prior().kernel().f().periods());
+    let states = fit.names().states.iter().zip(fit.periods());
     states.filter_map(|(name, &period)| Some(format!("{name} has the period {}", short(period?))))
 }
 

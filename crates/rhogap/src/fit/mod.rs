@@ -1,5 +1,6 @@
 //! The model, with the files that it came from.
 
+pub(crate) mod arm;
 pub(crate) mod findings;
 mod settings;
 pub(crate) mod summary;
@@ -49,7 +50,7 @@ impl Fit {
         &self.identified
     }
 
-    /// The posterior of each chain.
+    /// The posterior of each chain. An [arm](identify::Fitted::arm) has none.
     pub fn posteriors(&self) -> &[Posterior] {
         self.identified.posteriors()
     }

@@ -8,6 +8,8 @@ use identify::{
 use numerics::quantile;
 use serde::Serialize;
 
+use super::arm::ArmSummary;
+
 /// Enough rows for a median, or for a plot.
 const TYPICAL_ROWS: usize = 2000;
 
@@ -53,8 +55,15 @@ pub struct FitSummary {
     pub notes: Vec<String>,
     /// Doubts about the data.
     pub warnings: Vec<String>,
-    /// The figures of each chain.
+    /// The figures of each chain, unless the model is of an arm.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub chains: Vec<ChainSummary>,
+    /// The figures of an arm. In the JSON, its joints are the `chains`.
+    #[serde(flatten)]
+    pub arm: Option<ArmSummary>,
+    /// Keeps the key in the JSON of data that was refused before any fit.
+    #[serde(rename = "chains", skip_serializing_if = "Option::is_none")]
+    pub(crate) no_chains: Option<[(); 0]>,
 }
 
 /// What a fit found for one chain. The held-out figures are `None` if there were too few rows for them.
@@ -110,7 +119,7 @@ impl FitSummary {
             rows: Some(fit.rows()),
             order: Some(fit.order()),
             names: Some(fit.names().clone()),
-            periods: fit.posteriors()[0].prior().kernel().f().periods().to_vec(),
+            periods: fit.periods().to_vec(),
             rate_hz: sampling.map(|log| log.rate_hz),
             cutoff_hz: sampling.map(|log| log.cutoff_hz),
             input_delay_s: sampling.map(|log| log.input_delay_s),
@@ -126,6 +135,8 @@ impl FitSummary {
             notes: fit.notes().to_vec(),
             warnings: fit.warnings().to_vec(),
             chains: fit.hyperparameters().into_iter().enumerate().map(chain).collect(),
+            arm: ArmSummary::new(fit),
+            no_chains: None,
         }
     }
 }

@@ -26,6 +26,16 @@ impl Report {
         let mut page = Self::new(advice.expected.is_certified(), "Advice", &expected, details);
         let (head, rows) = advice.best_rows(20);
         let lines = advice.sweep_lines();
+        if fit.identified().arm().is_some() {
+            let panels = advice.present.positions().enumerate().map(|(joint, name)| {
+                let path = advice.rows.iter().map(|row| (row.time, row.state[2 * joint]));
+                Panel::new("time (s)", name).layer(Layer::line(path))
+            });
+            let motion = Section::new("A motion to record").list(lines).figure(&in_pairs(panels));
+            page.sections =
+                [motion].into_iter().chain(of_task(fit, advice.present.task())).collect();
+            return Ok(page.made_from(&fit.sources));
+        }
         let inputs = fit.names().inputs.iter().enumerate().map(|(input, name)| {
             let rows = advice.rows.iter().map(|row| (row.time, row.input[input]));
             Panel::new("time on the reference (s)", name).layer(Layer::scatter(rows).size(5.0))
@@ -53,6 +63,9 @@ impl Report {
 
 /// `None` if the task has no gains, or its reference is undefined somewhere.
 pub(super) fn of_task(fit: &Fit, task: &Task) -> Option<Section> {
+    if fit.identified().arm().is_some() {
+        return fit.arm_gaps_of(task).ok().map(|survey| super::arm::gaps(&survey));
+    }
     fit.gaps_of(task.clone(), &GapOptions::default()).ok().map(|gaps| section(fit, &gaps))
 }
 

@@ -1,5 +1,6 @@
 //! One self-contained HTML page: the answer first, then the evidence.
 
+mod arm;
 mod check;
 mod gaps;
 mod grid;

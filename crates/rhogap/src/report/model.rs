@@ -18,6 +18,9 @@ const DOTS: usize = 2000;
 const OUTLIERS: f64 = 100.0;
 
 pub(super) fn sections(fit: &Fitted, task: Option<&Task>) -> Result<Vec<Section>, Error> {
+    if let Some(arm) = fit.arm() {
+        return Ok(super::arm::sections(fit, arm, task));
+    }
     let mut functions = Section::new("f and g");
     if let Some(panels) = task.map(|task| along_reference(fit, task)).transpose()?.flatten() {
         functions = functions

@@ -90,6 +90,17 @@ fn a_version_1_file_of_two_chains_with_a_prior_and_a_period_still_opens() {
 }
 
 #[test]
+fn a_version_1_arm_still_opens() {
+    // The log was of a point mass of 2 kg on a rod of 0.5 m.
+    let fit = Fit::load(fixture("arm-v1.json")).unwrap();
+    let predicted = fit.prediction_table(&[0.3, 1.0]).unwrap().values;
+    assert!(
+        (predicted[0] + 19.62 * 0.3_f64.sin()).abs() < 0.05 && (predicted[1] - 2.0).abs() < 0.01
+    );
+    assert_eq!(fit.to_json().unwrap(), std::fs::read_to_string(fixture("arm-v1.json")).unwrap());
+}
+
+#[test]
 fn a_version_1_ldm_still_opens() {
     let ldm = LdmModel::load(fixture("ldm-v1.json")).unwrap();
     let scores = ldm.score(&[0.5, 0.2, 9.0, 0.0], 0.9).unwrap();

@@ -61,9 +61,13 @@ def case(links: int, first_kind: int) -> dict[str, Any]:
         "mass_matrix": (mass + np.triu(mass, 1).T)[np.ix_(rows, rows)],
         "regressor": regressor.reshape(model.nv, -1)[np.ix_(rows, columns)],
     }
-    return {"urdf": urdf} | {name: x.round(12).ravel().tolist() for name, x in found.items()}
+    return {"urdf": urdf} | {
+        name: x.round(12).ravel().tolist() for name, x in found.items()
+    }
 
 
-cases = [case(links, kind) for kind, links in enumerate([1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 11])]
+cases = [
+    case(links, kind) for kind, links in enumerate([1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 11])
+]
 lines = "".join(json.dumps(one, separators=(",", ":")) + "\n" for one in cases)
 Path(__file__).with_name("pinocchio.jsonl").write_text(lines)

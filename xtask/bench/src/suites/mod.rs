@@ -1,5 +1,6 @@
 //! What is timed. Each suite fills the part of docs/performance.md that has its name.
 
+mod arms;
 mod certify;
 mod control;
 mod fill;
@@ -31,5 +32,6 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("ldm-filter", filter::run),
     ("certify", certify::run),
     ("loops", loops::run),
+    ("arms", arms::run),
     ("python", python::run),
 ];

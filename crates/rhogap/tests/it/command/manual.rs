@@ -1,6 +1,6 @@
 //! The manual's commands do what it says.
 
-use plants::{Hardware, Multisine, Pendulum, Recorder, TwoLinkArm};
+use plants::{Multisine, Pendulum, Recorder};
 
 use super::{Folder, number};
 
@@ -75,16 +75,7 @@ fn the_page_on_learned_ldms_runs() {
 
 #[test]
 fn the_page_on_arms_runs() {
-    let shake = [Multisine::new(2.0, 0.1..3.0, 0), Multisine::new(1.0, 0.1..3.0, 1)];
-    let torques = |t, _: &[f64], u: &mut [f64]| u.copy_from_slice(&[0, 1].map(|j| shake[j].at(t)));
-    let encoders = Hardware { resolution: 4e-4, ..Hardware::default() };
-    let log = Recorder::new(3000, 0.01).log(&TwoLinkArm::default(), torques, encoders).unwrap();
-    let row = |row: usize| {
-        let columns = [&log.time].into_iter().chain(&log.positions).chain(&log.inputs);
-        columns.map(|column| column[row].to_string()).collect::<Vec<_>>().join(",") + "\n"
-    };
-    let folder = Folder::new();
-    folder.write("arm.csv", &format!("t,q1,q2,u1,u2\n{}", (0..3000).map(row).collect::<String>()));
+    let folder = super::arm::folder();
     run_page(&folder, "docs/arms.md");
 }
 

@@ -1,6 +1,7 @@
 //! The command, run as a user runs it.
 
 mod advice;
+mod arm;
 mod chains;
 mod check;
 mod cortex;
