@@ -3,7 +3,8 @@
 use std::f64::consts::TAU;
 
 use identify::{
-    Clock, Error, Identified, LogOptions, Refusal, Robot, Run, StoredArm, identify_arm, unobserved,
+    CheckConditions, Clock, Error, Identified, LogOptions, Refusal, Robot, Run, StoredArm,
+    identify_arm, unobserved,
 };
 use numerics::Plant;
 use plants::{Hardware, Multisine, RawLog, Recorder, SevenJointArm, TwoLinkArm};
@@ -216,4 +217,21 @@ fn a_stored_arm_is_the_same_model_and_is_checked() {
     other["arm"]["mean"][0] = 0.5.into();
     assert_ne!(read(other).unwrap().identity(), model.identity());
     assert!(matches!(model.remove(0), Err(Error::NotForArm { .. })) && model.store().is_err());
+}
+
+#[test]
+fn a_later_log_agrees_until_the_load_changes() {
+    let rig = SevenJointArm::new(3);
+    let model = fit(rig.urdf(), run_of(rig.record(40.0).unwrap())).unwrap();
+    let checked = |rig: &SevenJointArm| {
+        let task = |joint: usize, t: f64| {
+            SevenJointArm::HOME[joint] + 0.4 * ((1.0 + 0.2 * joint as f64) * t).sin()
+        };
+        let later = [run_of(rig.record_along(8.0, task).unwrap())];
+        model.check_runs(&later, &CheckConditions::default()).unwrap().into_result().unwrap()
+    };
+    let same = checked(&rig);
+    assert!(same.disagreement.is_none() && same.chains.len() == 7, "{:?}", same.disagreement);
+    // Another seed carries another payload.
+    assert!(checked(&SevenJointArm::new(4)).disagreement.is_some_and(|found| found.until < 1.0));
 }

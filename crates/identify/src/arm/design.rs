@@ -23,10 +23,10 @@ const POSITION_PIECES: usize = 8;
 const BEYOND: f64 = 0.5;
 
 /// Each joint's position, speed and acceleration at each instant.
-pub(super) struct Motion {
+pub(crate) struct Motion {
     derivatives: [Vec<Vec<f64>>; 3],
     /// For each joint, the speed under which it may be stuck.
-    pub(super) still: Vec<f64>,
+    pub(crate) still: Vec<f64>,
 }
 
 pub(super) fn root_mean_square(values: &[f64]) -> f64 {
@@ -34,7 +34,7 @@ pub(super) fn root_mean_square(values: &[f64]) -> f64 {
 }
 
 impl Motion {
-    pub(super) fn new(filters: &Filters, joints: usize) -> Self {
+    pub(crate) fn new(filters: &Filters, joints: usize) -> Self {
         let derivatives: [Vec<Vec<f64>>; 3] = [0, 1, 2]
             .map(|order| (0..joints).map(|joint| filters.derivative(joint, order)).collect());
         let still = derivatives[1].iter().enumerate().map(|(joint, speeds)| {
@@ -44,7 +44,7 @@ impl Motion {
     }
 
     /// The positions, the speeds and the accelerations.
-    pub(super) fn at(&self, instant: usize) -> [PerJoint; 3] {
+    pub(crate) fn at(&self, instant: usize) -> [PerJoint; 3] {
         let joints = |columns: &Vec<Vec<f64>>| {
             std::array::from_fn(|joint| columns.get(joint).map_or(0.0, |column| column[instant]))
         };
@@ -56,7 +56,7 @@ impl Motion {
         positions.iter().zip(speeds).flat_map(|(q, v)| [q[instant], v[instant]]).collect()
     }
 
-    pub(super) fn derivative(&self, joint: usize, order: usize) -> &[f64] {
+    pub(crate) fn derivative(&self, joint: usize, order: usize) -> &[f64] {
         &self.derivatives[order][joint]
     }
 
@@ -177,23 +177,23 @@ impl JointRows {
     }
 }
 
-/// Writes what an arm leaves of the `torques` at an instant. A joint that may be stuck counts only
-/// with what its friction couldn't hold, since proofs allow for all of that.
-pub(super) fn unexplained(
+/// For each joint at an instant: what an arm leaves of the `torques` for friction, and what its friction
+/// can be. That is a whole range if the joint may be stuck, since proofs allow for all of it.
+pub(crate) fn frictions(
     (arm, room): (&Equations, &mut Dynamics<f64>),
     motion: &Motion,
     (torques, instant): (&[Vec<f64>], usize),
-    out: &mut [f64],
-) {
-    let (joints, [q, v, a]) = (out.len(), motion.at(instant));
-    arm.smooth_torques(room, [&q[..joints], &v[..joints], &a[..joints]], out);
-    for (joint, (out, drive)) in out.iter_mut().zip(arm.drives()).enumerate() {
-        let left = torques[joint][instant] - *out - drive.load.at(q[joint]);
-        let held = drive.friction.range(Interval::point(if v[joint].abs() < motion.still[joint] {
-            0.0
-        } else {
-            v[joint]
-        }));
-        *out = left - left.min(held.hi()).max(held.lo());
-    }
+) -> impl Iterator<Item = (f64, Interval)> {
+    let (joints, [q, v, a], mut smooth) = (torques.len(), motion.at(instant), PerJoint::default());
+    arm.smooth_torques(room, [&q[..joints], &v[..joints], &a[..joints]], &mut smooth[..joints]);
+    arm.drives().iter().enumerate().map(move |(joint, drive)| {
+        let speed = if v[joint].abs() < motion.still[joint] { 0.0 } else { v[joint] };
+        let [own, other] = [v[joint], speed].map(|at| drive.friction.range(Interval::point(at)));
+        (torques[joint][instant] - smooth[joint] - drive.load.at(q[joint]), own.hull(other))
+    })
+}
+
+/// The part of a torque that is outside `low` to `high`.
+pub(crate) fn outside(torque: f64, low: f64, high: f64) -> f64 {
+    torque - torque.min(high).max(low)
 }

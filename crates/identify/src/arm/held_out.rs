@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use numerics::dot;
 
-use super::design::{Motion, unexplained};
+use super::design::{Motion, frictions, outside};
 use super::regression::Regression;
 use super::terms::Terms;
 use crate::evidence::Residuals;
@@ -53,7 +53,11 @@ impl HeldOut {
         let table = faster.smooth_all(joints, |instant, out| {
             let row = fitted.row_near(faster, instant);
             let arm = &arms[self.blocks.partition_point(|(rows, _)| rows.end <= row)];
-            unexplained((arm, &mut room), &motion, (&torques, instant), out);
+            for (out, (left, held)) in
+                out.iter_mut().zip(frictions((arm, &mut room), &motion, (&torques, instant)))
+            {
+                *out = outside(left, held.lo(), held.hi());
+            }
         });
         let of_joint = |joint: usize| {
             let mut values = table.iter().skip(joint).step_by(joints).copied();

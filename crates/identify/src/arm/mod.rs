@@ -9,7 +9,7 @@ pub(crate) mod terms;
 pub(crate) mod findings;
 pub(crate) mod posterior;
 
-mod design;
+pub(crate) mod design;
 pub(crate) mod fit;
 mod held_out;
 mod positive;

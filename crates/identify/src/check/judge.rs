@@ -1,19 +1,20 @@
 //! Running the tests on each chain.
 
+use gp_core::Posterior;
+
 use super::agreement::{
     Agreement, ChainAgreement, CheckConditions, Disagreement, Finding, Symptom, Tally,
 };
-use super::residuals::{Residuals, beyond};
+use super::arm;
+use super::residuals::{Comparison, Residuals, beyond};
 use super::size;
 use super::trend::{Pair, Trends, root_mean_square};
 use crate::error::{Argument, Error};
 use crate::model::fitted::Fitted;
-use crate::model::held_out::HeldOutCheck;
 use crate::outcome::{Halt, Outcome, outcome_of};
-use crate::refusal::Refusal;
 use crate::samples::Samples;
 use crate::screen::columns::Columns;
-use crate::signal::later::{FEWEST_ROWS, LaterRows, Place, Reading};
+use crate::signal::later::{FEWEST_ROWS, LaterRows, Place, Reading, too_few};
 use crate::signal::run::Run;
 
 /// The tests of size look for the worst window, so they allow for this many of the model's own deviations.
@@ -40,8 +41,7 @@ impl Fitted {
             let Some(logged) = self.sampling() else { return Err(too_few(0)) };
             let delay_s = conditions.delay_s.unwrap_or(logged.input_delay_s - 0.5 / logged.rate_hz);
             Argument::Delay.require(delay_s.is_finite(), delay_s, "finite")?;
-            let periods = self.posteriors()[0].prior().kernel().f().periods();
-            let periods = periods.iter().step_by(self.order()).copied().collect();
+            let periods = self.periods().iter().step_by(self.order()).copied().collect();
             let reading = Reading {
                 order: self.order(),
                 inputs: self.names().inputs.len(),
@@ -49,7 +49,11 @@ impl Fitted {
                 logged,
                 delay_s,
             };
-            self.judge(LaterRows::new(runs, reading)?, conditions)
+            let Some(arm) = self.arm() else {
+                return self.compare(LaterRows::new(runs, reading)?, conditions);
+            };
+            let (rows, comparisons) = arm::compare(arm, runs, reading)?;
+            self.judge(rows, comparisons, conditions)
         })
     }
 
@@ -59,6 +63,7 @@ impl Fitted {
         samples: &Samples,
         conditions: &CheckConditions,
     ) -> Result<Outcome<Agreement>, Error> {
+        self.refuse_arm("be checked against rows: give it raw logs")?;
         samples.validate()?;
         let Samples { chains, state_count, input_count, states, inputs, targets } = samples;
         Argument::States.require_count(*state_count, self.names().states.len(), "state")?;
@@ -73,14 +78,25 @@ impl Fitted {
         let places =
             (1..=samples.rows()).map(|row| Place { run: 0, time: row as f64, is_resting: false });
         outcome_of(|| {
-            self.judge(
+            self.compare(
                 LaterRows { columns, places: places.collect(), faults: Vec::new() },
                 conditions,
             )
         })
     }
 
-    fn judge(&self, rows: LaterRows, conditions: &CheckConditions) -> Result<Agreement, Halt> {
+    fn compare(&self, rows: LaterRows, conditions: &CheckConditions) -> Result<Agreement, Halt> {
+        let chains = (0..self.posteriors().len()).map(|chain| Comparison::new(self, chain, &rows));
+        let comparisons = chains.collect::<Result<_, _>>()?;
+        self.judge(rows, comparisons, conditions)
+    }
+
+    fn judge(
+        &self,
+        rows: LaterRows,
+        comparisons: Vec<Comparison>,
+        conditions: &CheckConditions,
+    ) -> Result<Agreement, Halt> {
         let (chains, given) = (self.names().targets.len(), &conditions.disturbance);
         numerics::check::sizes("disturbance", chains, given)
             .map_err(gp_core::GpError::from)
@@ -89,9 +105,13 @@ impl Fitted {
             return Err(too_few(rows.places.len()));
         }
         let (mut found, mut first) = (Vec::new(), None::<(usize, Disagreement)>);
-        for chain in 0..chains {
-            let (agreement, finding) =
-                self.judge_chain(chain, &rows, given.get(chain).copied().unwrap_or(0.0))?;
+        for (chain, comparison) in comparisons.into_iter().enumerate() {
+            let (agreement, finding) = self.judge_chain(
+                chain,
+                comparison,
+                &rows,
+                given.get(chain).copied().unwrap_or(0.0),
+            )?;
             if let Some(finding) =
                 finding.filter(|own| first.as_ref().is_none_or(|(end, _)| own.rows.end < *end))
             {
@@ -112,13 +132,19 @@ impl Fitted {
     fn judge_chain(
         &self,
         chain: usize,
+        Comparison { later, held_out }: Comparison,
         rows: &LaterRows,
         allowed: f64,
     ) -> Result<(ChainAgreement, Option<Finding>), Halt> {
-        let (held_out, fitted) = (self.held_out_series(chain)?, self.posteriors()[chain].rows());
+        if held_out.len() < FEWEST_ROWS {
+            return Err(too_few(held_out.len()));
+        }
+        let spread = self.held_out().get(chain).map_or(0.0, |check| check.target_sd);
+        let least = (FINEST * spread).max(1e-100);
+        let held_out: Vec<f64> =
+            held_out.iter().map(|value| value.abs().max(least).copysign(*value)).collect();
         let usual = root_mean_square(&held_out);
-        let Residuals { values, predicted, mut deviations, are_outside } =
-            Residuals::new(self, chain, rows)?;
+        let Residuals { values, predicted, mut deviations, are_outside } = later;
         for (deviation, _) in
             deviations.iter_mut().zip(are_outside).filter(|(_, is_outside)| *is_outside)
         {
@@ -134,26 +160,31 @@ impl Fitted {
 
         let mut tally = Tally::default();
         size::test(&counted(PEAK_DEVIATIONS), &held_out, &mut tally);
-        let trends = Trends::new(Pair { later: &counted(1.0), fitted: &held_out }, &predicted);
-        let known: Vec<f64> = match held_out.len() == fitted.len() {
-            true => fitted.y().iter().zip(&held_out).map(|(y, residual)| y - residual).collect(),
-            false => fitted.y().to_vec(),
-        };
-        let response = Pair { later: &predicted, fitted: &known };
-        trends.test(response, |share| Symptom::Response { share }, &mut tally);
-        if self.order() > 1 {
-            let speed = chain * self.order() + 1;
-            let speeds: Vec<f64> = fitted.iter().map(|(x, ..)| x[speed]).collect();
-            let speed = Pair { later: &rows.columns.states[speed], fitted: &speeds };
-            trends.test(speed, |slope| Symptom::Damping { slope }, &mut tally);
-        }
-        if let Some(later) = rows.columns.inputs.get(chain) {
-            let inputs: Vec<f64> = fitted.iter().map(|(_, u, _)| u[chain]).collect();
-            trends.test(
-                Pair { later, fitted: &inputs },
-                |slope| Symptom::Gain { slope },
-                &mut tally,
-            );
+        // An arm has no posteriors, and no tests of trends: its slow reversals would set them off.
+        if let Some(fitted) = self.posteriors().get(chain).map(Posterior::rows) {
+            let trends = Trends::new(Pair { later: &counted(1.0), fitted: &held_out }, &predicted);
+            let known: Vec<f64> = match held_out.len() == fitted.len() {
+                true => {
+                    fitted.y().iter().zip(&held_out).map(|(y, residual)| y - residual).collect()
+                }
+                false => fitted.y().to_vec(),
+            };
+            let response = Pair { later: &predicted, fitted: &known };
+            trends.test(response, |share| Symptom::Response { share }, &mut tally);
+            if self.order() > 1 {
+                let speed = chain * self.order() + 1;
+                let speeds: Vec<f64> = fitted.iter().map(|(x, ..)| x[speed]).collect();
+                let speed = Pair { later: &rows.columns.states[speed], fitted: &speeds };
+                trends.test(speed, |slope| Symptom::Damping { slope }, &mut tally);
+            }
+            if let Some(later) = rows.columns.inputs.get(chain) {
+                let inputs: Vec<f64> = fitted.iter().map(|(_, u, _)| u[chain]).collect();
+                trends.test(
+                    Pair { later, fitted: &inputs },
+                    |slope| Symptom::Gain { slope },
+                    &mut tally,
+                );
+            }
         }
         let unknown = deviations.iter().filter(|&&deviation| deviation > usual).count();
         let agreement = ChainAgreement {
@@ -165,22 +196,6 @@ impl Fitted {
             residuals: values,
         };
         Ok((agreement, tally.first))
-    }
-
-    /// The residuals that certificates take the disturbance from, in the order recorded.
-    fn held_out_series(&self, chain: usize) -> Result<Vec<f64>, Halt> {
-        let replayed = self.evidence().chains.get(chain).and_then(|shown| shown.residuals.as_ref());
-        // A larger one shows missing data, which a table's certificates don't count as disturbance.
-        let capped = |check: &HeldOutCheck| {
-            check.residuals.iter().map(|value| value - beyond(*value, check.disturbance)).collect()
-        };
-        let of_rows = || self.held_out().get(chain).map(capped);
-        let series = replayed.map(|all| all.runs.concat()).or_else(of_rows).unwrap_or_default();
-        if series.len() < FEWEST_ROWS {
-            return Err(too_few(series.len()));
-        }
-        let least = (FINEST * self.held_out()[chain].target_sd).max(1e-100);
-        Ok(series.into_iter().map(|value| value.abs().max(least).copysign(value)).collect())
     }
 }
 
@@ -207,8 +222,4 @@ fn located(
         input: at(&rows.columns.inputs),
         symptom: finding.symptom,
     }
-}
-
-fn too_few(rows: usize) -> Halt {
-    Refusal::TooFewSamples { rows, needed: FEWEST_ROWS }.into()
 }

@@ -4,6 +4,7 @@
 //! take the disturbance to be. They may be too large ([`size`]), or follow the motion ([`trend`]).
 
 pub(crate) mod agreement;
+mod arm;
 mod judge;
 mod residuals;
 mod size;

@@ -5,6 +5,7 @@ use numerics::{Interval, quantile};
 
 use crate::error::Error;
 use crate::model::fitted::Fitted;
+use crate::model::held_out::HeldOutCheck;
 use crate::screen::columns::sign;
 use crate::signal::later::LaterRows;
 
@@ -14,6 +15,13 @@ const BREAKAWAY: f64 = 3.0;
 const FRINGE: f64 = 0.002;
 /// The rows whose posterior is held in memory at a time.
 const BATCH: usize = 1 << 14;
+
+/// One chain of a later log, beside the fitted one.
+pub(super) struct Comparison {
+    pub(super) later: Residuals,
+    /// The residuals that certificates take the disturbance from, in the order recorded.
+    pub(super) held_out: Vec<f64>,
+}
 
 /// Each list has an entry for each row.
 #[derive(Default)]
@@ -27,8 +35,24 @@ pub(super) struct Residuals {
     pub(super) are_outside: Vec<bool>,
 }
 
-impl Residuals {
+impl Comparison {
     pub(super) fn new(model: &Fitted, chain: usize, rows: &LaterRows) -> Result<Self, Error> {
+        let replayed =
+            model.evidence().chains.get(chain).and_then(|shown| shown.residuals.as_ref());
+        // A larger one shows missing data, which a table's certificates don't count as disturbance.
+        let capped = |check: &HeldOutCheck| {
+            check.residuals.iter().map(|value| value - beyond(*value, check.disturbance)).collect()
+        };
+        let of_rows = || model.held_out().get(chain).map(capped);
+        Ok(Self {
+            later: Residuals::new(model, chain, rows)?,
+            held_out: replayed.map(|all| all.runs.concat()).or_else(of_rows).unwrap_or_default(),
+        })
+    }
+}
+
+impl Residuals {
+    fn new(model: &Fitted, chain: usize, rows: &LaterRows) -> Result<Self, Error> {
         let (posterior, columns) = (&model.posteriors()[chain], &rows.columns);
         let friction =
             posterior.trend_sizes().into_iter().find_map(|(trend, size)| match trend.shape {

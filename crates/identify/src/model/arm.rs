@@ -147,7 +147,7 @@ impl Fitted {
     }
 
     /// Passes unless this is an arm, for which the `job` isn't defined.
-    pub(super) fn refuse_arm(&self, job: &'static str) -> Result<(), Error> {
+    pub(crate) fn refuse_arm(&self, job: &'static str) -> Result<(), Error> {
         if self.arm.is_some() { Err(Error::NotForArm { job }) } else { Ok(()) }
     }
 }

@@ -3,6 +3,7 @@
 use super::cutoff::SHORTEST_STRIDE;
 use super::faults::confirm::Filtering;
 use super::faults::mend::Mended;
+use super::grid::Grid;
 use super::instants::Instants;
 use super::run::Run;
 use crate::error::Argument;
@@ -42,25 +43,35 @@ pub(crate) struct Reading {
     pub(crate) delay_s: f64,
 }
 
-impl LaterRows {
-    /// Unlike a fit, this keeps the rows at which the plant rests, and needs no excitation.
-    pub(crate) fn new(runs: &[Run], reading: Reading) -> Result<Self, Halt> {
-        let Reading { order, inputs, periods, logged, delay_s } = reading;
-        let chains = periods.len();
-        Argument::Runs.require(!runs.is_empty(), 0.0, "at least 1")?;
-        runs.iter().try_for_each(|run| run.validate(chains, inputs))?;
-        let mut log = Mended::new(runs, periods, order)?;
-        let period = log.grid.period_s;
+pub(crate) fn too_few(rows: usize) -> Halt {
+    Refusal::TooFewSamples { rows, needed: FEWEST_ROWS }.into()
+}
+
+impl Reading {
+    /// Half a period of the cutoff, and the delay, in the `grid`'s samples.
+    pub(super) fn stride_and_delay(&self, grid: &Grid) -> Result<(f64, f64), Halt> {
+        let (logged, delay_s, period) = (self.logged, self.delay_s, grid.period_s);
         let (stride, delay) = (0.5 / (logged.cutoff_hz * period), 0.5 + delay_s / period);
-        let too_few = |rows| Refusal::TooFewSamples { rows, needed: FEWEST_ROWS };
-        if log.grid.segments.is_empty() || stride.max(delay.abs()) >= log.grid.longest() as f64 {
-            return Err(too_few(0).into());
+        if grid.segments.is_empty() || stride.max(delay.abs()) >= grid.longest() as f64 {
+            return Err(too_few(0));
         }
         let longest = 0.5 / (SHORTEST_STRIDE * logged.cutoff_hz);
         let allowed =
             format!("at most {longest:.3e} s, for the filter that the model was fitted with");
         Argument::SamplingPeriod.require(0.99 * period <= longest, period, allowed)?;
+        Ok((stride, delay))
+    }
+}
 
+impl LaterRows {
+    /// Unlike a fit, this keeps the rows at which the plant rests, and needs no excitation.
+    pub(crate) fn new(runs: &[Run], reading: Reading) -> Result<Self, Halt> {
+        let (order, inputs, chains) = (reading.order, reading.inputs, reading.periods.len());
+        Argument::Runs.require(!runs.is_empty(), 0.0, "at least 1")?;
+        runs.iter().try_for_each(|run| run.validate(chains, inputs))?;
+        let mut log = Mended::new(runs, reading.periods.clone(), order)?;
+        let period = log.grid.period_s;
+        let (stride, delay) = reading.stride_and_delay(&log.grid)?;
         let moving = Instants::new(&log.grid, order, stride, delay).moving().len();
         if require_rows(moving, chains * order, inputs).is_ok() {
             log.confirm(Filtering { order, stride, delay });
@@ -73,7 +84,7 @@ impl LaterRows {
 
         let rows = Instants::whole(&grid, order, stride, delay);
         if rows.len() < FEWEST_ROWS {
-            return Err(too_few(rows.len()).into());
+            return Err(too_few(rows.len()));
         }
         let moving = rows.moving().at;
         let place = |at: &(usize, usize)| {

@@ -9,6 +9,7 @@ use super::faults::mend::Mended;
 use super::filter::{Taps, white_noise_variance};
 use super::grid::Grid;
 use super::instants::Instants;
+use super::later::Reading;
 use super::options::LogOptions;
 use super::run::Run;
 use super::step::step;
@@ -131,6 +132,11 @@ impl SmoothLog {
         Ok(chosen)
     }
 
+    /// The same for a later log, with its delay in samples.
+    pub(crate) fn stride_and_delay(&self, reading: &Reading) -> Result<(f64, f64), Halt> {
+        reading.stride_and_delay(&self.grid)
+    }
+
     /// The deviation of a filtered derivative that is due to the sensor.
     pub(crate) fn noise_sd(&self, joint: usize, stride: f64, order: usize) -> f64 {
         let scale = self.period_s().powi(-(order as i32));
@@ -192,6 +198,14 @@ impl Filters<'_> {
     /// The instant in the middle of a row.
     pub(crate) fn middle(&self, row: usize) -> usize {
         self.starts[row] + self.weights.len() / 2
+    }
+
+    /// Which of the `runs` a row is from, and the seconds after that run's first row.
+    pub(crate) fn place(&self, row: usize, runs: &[Run]) -> (usize, f64) {
+        let (segment, sample) = self.instants.at[self.middle(row)];
+        let segment = &self.log.grid.segments[segment];
+        let start = segment.start_s - runs[segment.run].clock.at(0);
+        (segment.run, start + sample as f64 * self.log.period_s())
     }
 
     /// The last row whose middle isn't after an instant of `other` filters, or else the first row.

@@ -56,7 +56,7 @@ impl Tracking {
         let (task, order) = (verdict.task(), fit.order());
         let certificate = verdict.outcome().as_ref().ok();
         let largest = certificate.map(|found| found.measured_error(&model, task)).transpose()?;
-        let periods = fit.posteriors()[0].prior().kernel().f().periods();
+        let periods = fit.identified.periods();
         let mut measurements = Vec::new();
         for (index, run) in runs.iter().enumerate() {
             for row in 0..run.positions[0].len() {

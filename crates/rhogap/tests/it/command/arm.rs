@@ -55,6 +55,10 @@ fn the_model_file_serves_every_command_without_the_urdf() {
         folder.run(&format!("simulate arm.json {TASK} --plant true.urdf --tolerance 0.001"));
     assert_eq!(other.status, 1);
 
+    assert_eq!(folder.json("check arm.json arm.csv --report check.html", 0)["agrees"], true);
+    let weaker = folder.json("check arm.json arm.csv --input 1.2*u1,u2", 1);
+    assert!(weaker["disagreement"]["chain"] == 0);
+
     let gaps = folder.json(&format!("gaps arm.json {TASK} --report gaps.html"), 0);
     assert!(number(&gaps, "/torque_sds/0/0") < 0.1 && gaps["outside"].is_null());
     let advice =
