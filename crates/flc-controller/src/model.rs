@@ -40,7 +40,8 @@ impl Model {
         Ok(Self { evidence, is_identified: true, ..bare })
     }
 
-    /// Joins one posterior per chain, each over all the states and inputs.
+    /// Joins one posterior per chain, each over all the states and inputs. An approximate one gives way to
+    /// its [`provable`](Posterior::provable) one.
     ///
     /// Nothing is then known about the disturbance or the sensor, so a task must state them. For
     /// measured data, use [`identified`](Self::identified).
@@ -59,6 +60,9 @@ impl Model {
                 return Err(misshapen(states, inputs));
             }
         }
+        let exact =
+            |own: Posterior| if own.is_approximate() { own.provable().cloned() } else { Ok(own) };
+        let chains = chains.into_iter().map(exact).collect::<Result<_, _>>()?;
         Ok(Self { chains, arm: None, evidence: Evidence::default(), is_identified: false })
     }
 

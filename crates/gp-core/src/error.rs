@@ -35,6 +35,9 @@ pub enum GpError {
     /// The request needs the dense factor.
     #[error("this needs a posterior that was built with the dense solver")]
     NotDense,
+    /// The request can't allow for the error of an [approximate](crate::Posterior::is_approximate) posterior.
+    #[error("this needs an exact posterior, which `provable` gives")]
+    Approximate,
     /// There is too little to fit or to hold out.
     #[error("at least {needed} rows are needed, but there are {rows}")]
     TooFewRows {

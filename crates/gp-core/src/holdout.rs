@@ -50,13 +50,27 @@ impl Posterior {
     /// Neighbouring rows of a log are alike, so a random split would flatter. The rows are cut into
     /// 40 contiguous blocks instead, and every fifth block is held out at a time.
     pub fn held_out(&self) -> Result<HeldOut, GpError> {
-        let (residuals, model_sds) = held_out(self.prior(), self.rows())?;
+        let (residuals, model_sds) = match self.factor.centres() {
+            Some(points) => {
+                cross_validate(self.prior(), self.rows(), &|data| data.on_centres(&points))?
+            }
+            None => held_out(self.prior(), self.rows())?,
+        };
         Ok(HeldOut { residuals, model_sds, noise_sd: self.data.noise.sqrt() })
     }
 }
 
 /// Each row's held-out residual, and the model's deviation there.
 pub(crate) fn held_out(prior: &Prior, rows: &Rows) -> Result<(Vec<f64>, Vec<f64>), GpError> {
+    let goal = [Goal::new(10.0 * LOOSE_TRUNCATION, rows.len())];
+    cross_validate(prior, rows, &|data| Factor::new(data.problem(), &goal, MAX_DENSE_ROWS))
+}
+
+fn cross_validate(
+    prior: &Prior,
+    rows: &Rows,
+    factorise: &dyn Fn(&Conditioning) -> Result<Factor, GpError>,
+) -> Result<(Vec<f64>, Vec<f64>), GpError> {
     let count = rows.len();
     if count < FOLDS {
         return Err(GpError::TooFewRows { rows: count, needed: FOLDS });
@@ -67,8 +81,7 @@ pub(crate) fn held_out(prior: &Prior, rows: &Rows) -> Result<(Vec<f64>, Vec<f64>
         let (hidden, given): (Vec<usize>, Vec<usize>) =
             (0..count).partition(|&row| fold_of(row) == fold);
         let data = Conditioning::new(prior.clone(), rows.select(given.iter().copied()))?;
-        let goal = Goal::new(10.0 * LOOSE_TRUNCATION, count);
-        let factor = Factor::new(data.problem(), &[goal], MAX_DENSE_ROWS)?;
+        let factor = factorise(&data)?;
         // In batches, so that the predictions of a long log are never all held.
         for batch in hidden.chunks(1 << 15) {
             let test: Rows = rows.select(batch.iter().copied());

@@ -1,15 +1,12 @@
 //! A prior conditioned on rows.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::GpError;
 use crate::factor::{Factor, Goal, MAX_DENSE_ROWS, Problem, Solver, prior_trace, working_noise};
 use crate::prior::{Prior, Trend};
 use crate::rows::Rows;
-use crate::spread::representative;
 
-/// How many rows are kept when neither factor can hold them all.
-const SELECTED_ROWS: usize = MAX_DENSE_ROWS / 2;
 /// The tr(K − Q)/s_on² that is settled for when the rows are too many for anything better.
 pub(crate) const LOOSE_TRUNCATION: f64 = 1e-3;
 /// Below this ratio of the noise's variance to tr K, even a truncation at rounding level would show.
@@ -22,6 +19,10 @@ pub struct Posterior {
     pub(crate) factor: Factor,
     pub(crate) solver: Solver,
     pub(crate) omitted_rows: usize,
+    /// The omitted rows themselves. A file of release 0.3.0 has only their number.
+    pub(crate) omitted: Option<Arc<Rows>>,
+    /// The posterior [on every row](Self::on_every_row), or the [provable](Self::provable) one.
+    pub(crate) counterpart: OnceLock<Box<Self>>,
 }
 
 /// The owned form of a [`Problem`].
@@ -77,7 +78,8 @@ impl Conditioning {
 
 /// How far a computed posterior can be from the exact one, through reduced rank and rounding.
 ///
-/// Both figures are usually negligible, and the bands of `rhogap-uniform-bounds` include them.
+/// The bands of `rhogap-uniform-bounds` include both figures. They are negligible unless the posterior is
+/// [approximate](Posterior::is_approximate).
 ///
 /// Let Q be the matrix used in place of the kernel matrix K, s<sub>on</sub> the noise's deviation,
 /// t = tr(K − Q), α = (Q + s<sub>on</sub>² I)⁻¹y, res the
@@ -105,32 +107,28 @@ pub struct ErrorBound {
 impl Posterior {
     /// Conditions `prior` on `rows`.
     ///
-    /// If the rank doesn't drop and there are more than [`MAX_DENSE_ROWS`], half that many are
-    /// selected; see [`omitted_rows`](Self::omitted_rows).
+    /// If the rank doesn't drop and there are more than [`MAX_DENSE_ROWS`], rows without inputs get an
+    /// [approximate](Self::is_approximate) posterior. With inputs it stays exact, as a certificate needs, on
+    /// half that many [selected rows](Self::omitted_rows).
     pub fn new(prior: Prior, rows: Rows) -> Result<Self, GpError> {
-        Self::selecting(prior, rows, MAX_DENSE_ROWS)
+        Self::automatic(Conditioning::new(prior, rows)?)
     }
 
-    /// Conditions `prior` on every one of `rows` with the given solver, or refuses.
+    pub(crate) fn automatic(data: Conditioning) -> Result<Self, GpError> {
+        if data.rows.inputs() > 0 {
+            return Self::selecting(data, MAX_DENSE_ROWS);
+        }
+        Ok(Self::from_parts(data.factorise_all(Solver::Automatic)?, data, Solver::Automatic))
+    }
+
+    /// Conditions `prior` exactly on every one of `rows` with the given solver, or refuses.
     pub fn with_solver(prior: Prior, rows: Rows, solver: Solver) -> Result<Self, GpError> {
         let data = Conditioning::new(prior, rows)?;
-        Ok(Self { factor: data.factorise(solver, MAX_DENSE_ROWS)?, data, solver, omitted_rows: 0 })
+        Ok(Self::from_parts(data.factorise(solver, MAX_DENSE_ROWS)?, data, solver))
     }
 
-    pub(crate) fn selecting(prior: Prior, rows: Rows, dense_limit: usize) -> Result<Self, GpError> {
-        let data = Conditioning::new(prior, rows)?;
-        match data.factorise(Solver::Automatic, dense_limit) {
-            Err(GpError::TooManyRows { rows, .. }) => {
-                let kept = representative(&data.rows, dense_limit.min(SELECTED_ROWS));
-                Ok(Self {
-                    omitted_rows: rows - kept.len(),
-                    ..Self::with_solver(data.prior, kept, Solver::Automatic)?
-                })
-            }
-            factor => {
-                Ok(Self { factor: factor?, data, solver: Solver::Automatic, omitted_rows: 0 })
-            }
-        }
+    pub(crate) fn from_parts(factor: Factor, data: Conditioning, solver: Solver) -> Self {
+        Self { data, factor, solver, omitted_rows: 0, omitted: None, counterpart: OnceLock::new() }
     }
 
     /// What was believed before the rows were seen, with the hyperparameters.
@@ -143,7 +141,8 @@ impl Posterior {
         &self.data.rows
     }
 
-    /// How many of the rows given were left out, because neither factor could hold them all.
+    /// How many of the rows given were left out, because no exact factor could hold them all.
+    /// [`on_every_row`](Self::on_every_row) counts them too.
     pub fn omitted_rows(&self) -> usize {
         self.omitted_rows
     }
@@ -152,6 +151,9 @@ impl Posterior {
     /// hyperparameters to be right: it narrows every band.
     pub fn set_fitted(&mut self, fitted: bool) {
         self.data.prior.set_fitted(fitted);
+        if let Some(other) = self.counterpart.get_mut() {
+            other.set_fitted(fitted);
+        }
     }
 
     /// How many basis functions stand for the rows at reduced rank, or `None` if the factor is dense.

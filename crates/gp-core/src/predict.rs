@@ -60,10 +60,12 @@ impl Posterior {
     /// At reduced rank, points whose error might reach 10⁻⁶ of the prior's deviation get basis functions
     /// of their own, at the cost of a pass over the rows. Above [`MAX_DENSE_ROWS`] rows that is done only
     /// for batches that cost as much anyway. Use it to compare with other libraries, and not with a band
-    /// on a lattice: these means can differ from the controller's.
+    /// on a lattice: these means can differ from the controller's. An [approximate](Self::is_approximate)
+    /// posterior isn't refined.
     pub fn predict_refined(&self, points: &[f64]) -> Result<Predictions, GpError> {
         let mut predictions = self.predict(points)?;
-        if self.rank().is_some() && self.rows().len() <= MAX_DENSE_ROWS.max(predictions.len()) {
+        let is_affordable = self.rows().len() <= MAX_DENSE_ROWS.max(predictions.len());
+        if self.rank().is_some() && is_affordable && !self.is_approximate() {
             self.refine(points, &mut predictions);
         }
         Ok(predictions)

@@ -67,6 +67,12 @@ pub(crate) fn representative(rows: &Rows, count: usize) -> Rows {
     if rows.len() <= count {
         return rows.clone();
     }
+    let taken = representative_flags(rows, count);
+    rows.select((0..rows.len()).filter(|&row| taken[row]))
+}
+
+/// For each row, whether it is among the `count` [`representative`] ones, which are fewer than all.
+pub(crate) fn representative_flags(rows: &Rows, count: usize) -> Vec<bool> {
     let points: Vec<f64> = rows.iter().flat_map(|(x, u, _)| x.iter().chain(u).copied()).collect();
     let mut taken = vec![false; rows.len()];
     let edges = spread(&points, rows.states() + rows.inputs(), count / 4);
@@ -74,7 +80,7 @@ pub(crate) fn representative(rows: &Rows, count: usize) -> Rows {
     let others: Vec<usize> = (0..rows.len()).filter(|&row| !taken[row]).collect();
     let wanted = count.saturating_sub(edges.len());
     spaced(others.len(), wanted).for_each(|index| taken[others[index]] = true);
-    rows.select((0..rows.len()).filter(|&row| taken[row]))
+    taken
 }
 
 /// `count` of the indices below `total`, in order. Each has a golden-ratio offset inside its stride, so that

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use kernels::ControlAffineKernel;
-use numerics::{Constant, StateFunction};
+use numerics::{Constant, StateFunction, check};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::error::GpError;
-use crate::posterior::Posterior;
+use crate::factor::{MAX_RANK, Solver};
+use crate::posterior::{Conditioning, Posterior};
 use crate::prior::{Prior, Trend};
 use crate::rows::Rows;
 
@@ -33,6 +34,12 @@ pub struct StoredPosterior {
     #[serde(default, skip_serializing, alias = "covering_disturbance")]
     fitted: Option<IgnoredAny>,
     rows: Rows,
+    /// The omitted rows themselves, which version 1 doesn't have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    omitted: Option<Rows>,
+    /// Only an approximate posterior has them: for each component, its points row by row.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    centres: Option<Vec<Vec<f64>>>,
 }
 
 impl Posterior {
@@ -55,6 +62,8 @@ impl Posterior {
             widening: prior.is_fitted().then_some(prior.widening()),
             fitted: None,
             rows: self.rows().clone(),
+            omitted: self.omitted.as_deref().cloned(),
+            centres: self.factor.centres().map(|all| all.into_iter().map(Vec::from).collect()),
         })
     }
 }
@@ -92,8 +101,31 @@ impl StoredPosterior {
         if let Some(widening) = self.widening.or(self.fitted.map(|_| WIDENING_OF_VERSION_1)) {
             prior.set_widening(widening)?;
         }
-        let mut posterior = Posterior::new(prior, self.rows)?;
+        if let Some(omitted) = &self.omitted {
+            prior.residuals(omitted)?;
+            check::limit("omitted rows", omitted.len() as f64, self.omitted_rows as f64)?;
+        }
+        let data = Conditioning::new(prior, self.rows)?;
+        let mut posterior = match &self.centres {
+            Some(centres) => approximate(data, centres)?,
+            None => Posterior::automatic(data)?,
+        };
         posterior.omitted_rows = posterior.omitted_rows.saturating_add(self.omitted_rows);
+        if let Some(mut omitted) = self.omitted.filter(|_| self.centres.is_none()) {
+            let more = posterior.omitted.iter().flat_map(|rows| rows.iter());
+            more.for_each(|(x, u, y)| omitted.append(x, u, y));
+            posterior.omitted = Some(Arc::new(omitted));
+        }
         Ok(posterior)
     }
+}
+
+fn approximate(data: Conditioning, centres: &[Vec<f64>]) -> Result<Posterior, GpError> {
+    check::count("lists of centres", data.prior.components(), centres.len())?;
+    let counts = centres.iter().map(|points| check::table("centres", points, data.prior.states()));
+    check::limit("centres", counts.sum::<Result<usize, _>>()? as f64, MAX_RANK as f64)?;
+    if data.rows.is_empty() {
+        return Err(GpError::TooFewRows { rows: 0, needed: 1 });
+    }
+    Ok(Posterior::from_parts(data.on_centres(centres)?, data, Solver::Automatic))
 }

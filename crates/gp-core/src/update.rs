@@ -12,6 +12,19 @@ impl Posterior {
     ///
     /// A row that the pivots don't explain costs a pass over all rows. On an error nothing changes.
     pub fn add(&mut self, x: &[f64], u: &[f64], y: f64) -> Result<(), GpError> {
+        self.add_here(x, u, y)?;
+        self.pass_on(|other, _| other.add(x, u, y));
+        Ok(())
+    }
+
+    /// Forgets one row, at the cost of [`add`](Self::add). Later rows move up.
+    pub fn remove(&mut self, row: usize) -> Result<(), GpError> {
+        self.remove_here(row)?;
+        self.pass_on(|other, first| other.remove(first + row));
+        Ok(())
+    }
+
+    fn add_here(&mut self, x: &[f64], u: &[f64], y: f64) -> Result<(), GpError> {
         let data = &mut self.data;
         let row = data.rows.len();
         data.rows.check_next(x, u, y)?;
@@ -45,8 +58,7 @@ impl Posterior {
         self.rebuild(rows)
     }
 
-    /// Forgets one row, at the cost of [`add`](Self::add). Later rows move up.
-    pub fn remove(&mut self, row: usize) -> Result<(), GpError> {
+    fn remove_here(&mut self, row: usize) -> Result<(), GpError> {
         let data = &mut self.data;
         check::index("row", row, data.rows.len())?;
         let trace = data.trace - data.prior.variance_at(data.rows.state(row), data.rows.input(row));
@@ -73,7 +85,11 @@ impl Posterior {
 
     fn rebuild(&mut self, rows: Rows) -> Result<(), GpError> {
         let data = Conditioning::new(self.data.prior.clone(), rows)?;
-        self.factor = data.factorise(self.solver, MAX_DENSE_ROWS)?;
+        self.factor = if self.is_approximate() && data.rows.len() > MAX_DENSE_ROWS / 2 {
+            data.approximate()?
+        } else {
+            data.factorise_all(self.solver)?
+        };
         self.data = data;
         Ok(())
     }

@@ -233,13 +233,16 @@ impl Model {
                     Ok(())
                 })
             })?;
-        } else if values.len() <= FEW_POINTS * states && origins.is_empty() {
+        } else if values.len() <= FEW_POINTS * states && origins.is_empty() && !self.omits_rows()? {
             self.predict_each(py, values, &mut fields)?;
         } else {
             self.with(py, |fit| {
                 let all = fit.posteriors().iter().map(|posterior| {
                     Ok::<_, gp_core::GpError>(
-                        posterior.predict_refined(values)?.with_inputs_counted_from(&origins),
+                        posterior
+                            .on_every_row()?
+                            .predict_refined(values)?
+                            .with_inputs_counted_from(&origins),
                     )
                 });
                 let all = all.collect::<Result<Vec<_>, _>>()?;
@@ -289,6 +292,10 @@ impl Model {
             })?;
         }
         Ok(fit)
+    }
+
+    fn omits_rows(&self) -> Outcome<bool> {
+        Ok(lock(&self.fit)?.posteriors().iter().any(|posterior| posterior.omitted_rows() > 0))
     }
 
     /// Uses no other threads.

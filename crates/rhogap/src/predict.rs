@@ -24,7 +24,7 @@ pub struct PredictionTable {
 }
 
 impl Fit {
-    /// Each chain's posterior at `points`, which are given row by row.
+    /// Each chain's posterior at `points`, which are given row by row. It counts any omitted rows too.
     ///
     /// For an arm, use the [`prediction_table`](Self::prediction_table) or [`identify::Arm::predict`].
     pub fn predict(&self, points: &[f64]) -> Result<Vec<Predictions>, Error> {
@@ -35,6 +35,7 @@ impl Fit {
         }
         let count = (points.len() / self.names().states.len()) as f64;
         let predict = |posterior: &Posterior| {
+            let posterior = posterior.on_every_row()?;
             let rows = posterior.rows().len();
             let work = (rows as f64).powi(2) * count.max(rows as f64 / 3.0);
             if posterior.rank().is_none() || rows > MAX_DENSE_ROWS || work > DENSE_WORK {

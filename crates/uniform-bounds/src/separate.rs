@@ -77,6 +77,9 @@ impl SeparateBands {
     ) -> Result<Self, BandError> {
         check::risk("delta", delta)?;
         check::size("diameter", diameter)?;
+        if posterior.is_approximate() {
+            return Err(GpError::Approximate.into());
+        }
         check::count("Lipschitz constants", posterior.prior().components(), constants.len())?;
         check::require(tau > 0.0 && tau.is_finite(), "grid constant", tau, "finite and above 0")?;
         constants

@@ -5,6 +5,7 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use faer::Mat;
 use kernels::Centres;
 use numerics::dot;
 use rayon::prelude::*;
@@ -266,6 +267,25 @@ impl Dense {
         let trace: f64 = (0..self.len()).map(|row| inverse[(row, row)]).sum();
         gradient.push(problem.noise * (dot(alpha, alpha) - trace));
         gradient
+    }
+
+    /// ½ (∂ᵢK α)ᵀ (K + s_on² I)⁻¹ (∂ⱼK α), over log s, each log lᵢ and log s_on, for rows without inputs.
+    ///
+    /// It is about the curvature of −log p(y), and takes only O(N²).
+    pub(crate) fn average_information(&self, problem: Problem) -> Mat<f64> {
+        let Problem { prior, rows, noise, .. } = problem;
+        let (alpha, size) = (&self.expansion(problem, 0).1.weights, prior.states() + 2);
+        let mut changes = vec![0.0; self.len() * size];
+        changes.par_chunks_mut(size).enumerate().with_min_len(128).for_each(|(row, out)| {
+            let (x, of_kernel) = (rows.state(row), &mut out[..size - 1]);
+            prior.kernel_of(0).add_parameter_gradient(&self.centres, x, alpha, of_kernel);
+            out[size - 1] = 2.0 * noise * alpha[row];
+        });
+        let mut whitened = linalg::table(&changes, size).transpose().to_owned();
+        linalg::solve_lower(self.lower.view(), whitened.as_mut());
+        let mut information = Mat::zeros(size, size);
+        linalg::add_product(information.as_mut(), 0.5, whitened.transpose(), whitened.as_ref());
+        information
     }
 }
 

@@ -1,6 +1,7 @@
 //! The two ways to solve with K + s_on² I, and the choice between them.
 
 mod basis;
+mod centres;
 mod dense;
 mod dense_factor;
 mod pivots;
@@ -11,6 +12,7 @@ mod reduced_gradient;
 
 use kernels::Centres;
 
+pub(crate) use centres::Choice;
 pub(crate) use dense::Dense;
 pub(crate) use pivots::{Goal, MAX_RANK};
 pub(crate) use problem::{Expansion, Problem, Summary, prior_trace, working_noise};
@@ -69,12 +71,16 @@ impl Factor {
         }
     }
 
-    /// log p(y) = −½ (yᵀ(K + s_on² I)⁻¹y + log det(K + s_on² I) + N log 2π).
     pub(crate) fn log_likelihood(&self, problem: Problem) -> f64 {
-        let per_row = (std::f64::consts::TAU * problem.noise).ln();
-        -0.5 * (self.summary().misfit
-            + self.information(problem)
-            + problem.rows.len() as f64 * per_row)
+        problem.log_likelihood(self.summary(), self.information(problem))
+    }
+
+    /// Each component's centres, row by row, if the factor is approximate.
+    pub(crate) fn centres(&self) -> Option<Vec<&[f64]>> {
+        match self {
+            Self::Dense(_) => None,
+            Self::Reduced(reduced) => reduced.centres(),
+        }
     }
 
     /// The gradient of log p(y): for each component log s and each log lᵢ, and last log s_on.

@@ -32,7 +32,7 @@ pub(crate) struct Goal {
 impl Goal {
     /// The rank is worth having while it stays well under the rows, and a pass over them takes seconds.
     pub(crate) fn new(truncation: f64, rows: usize) -> Self {
-        let affordable = (PASS_WORK / rows.max(1) as f64).sqrt() as usize;
+        let affordable = affordable_rank(rows);
         let max_rank = (rows * 2 / 5).min(affordable.clamp(ALWAYS_AFFORDABLE_RANK, MAX_RANK));
         Self { truncation, max_rank, focus: Vec::new(), focus_share: 1.0 }
     }
@@ -43,6 +43,11 @@ impl Goal {
         let wanted = self.truncation * noise / (energy * kernel.variance()).max(f64::MIN_POSITIVE);
         wanted.clamp(FINEST, 0.5)
     }
+}
+
+/// The rank at which a pass over `rows` takes a few seconds.
+pub(super) fn affordable_rank(rows: usize) -> usize {
+    (PASS_WORK / rows.max(1) as f64).sqrt() as usize
 }
 
 /// Pivots Z and the Cholesky factor of k(Z, Z).

@@ -21,6 +21,15 @@ pub(crate) struct Problem<'a> {
     pub(crate) candidates: &'a OnceLock<Vec<usize>>,
 }
 
+impl Problem<'_> {
+    /// log p(y) = −½ (yᵀ(K + s_on² I)⁻¹y + log det(K + s_on² I) + N log 2π), where `information` is
+    /// log det(I + K/s_on²).
+    pub(crate) fn log_likelihood(&self, summary: Summary, information: f64) -> f64 {
+        let per_row = (std::f64::consts::TAU * self.noise).ln();
+        -0.5 * (summary.misfit + information + self.rows.len() as f64 * per_row)
+    }
+}
+
 /// tr K.
 pub(crate) fn prior_trace(prior: &Prior, rows: &Rows) -> f64 {
     rows.iter().map(|(x, u, _)| prior.variance_at(x, u)).sum()

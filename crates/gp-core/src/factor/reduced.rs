@@ -12,6 +12,7 @@ use numerics::dot;
 use rayon::prelude::*;
 
 use super::basis::Basis;
+use super::centres;
 use super::pivots::{self, Goal};
 use super::problem::{Expansion, Problem, Summary};
 use super::projection::{Part, Points, Projection};
@@ -21,7 +22,9 @@ use crate::prior::Prior;
 use crate::spread::spread;
 
 /// Rows per tile: small enough that a tile's features stay in cache.
-const TILE: usize = 144;
+pub(super) const TILE: usize = 144;
+/// On many centres it is the sums that don't stay in cache, and longer tiles visit them less often.
+const LONG_TILE: usize = 4 * TILE;
 /// Below this many rows the dense factor is as fast.
 const FEWEST_ROWS: usize = 48;
 /// How many rows are searched for pivots at first.
@@ -58,6 +61,8 @@ pub(crate) struct Reduced {
     limits: Vec<f64>,
     /// Rounding builds up over removals, so they are counted.
     removals: usize,
+    /// If the factor is approximate, the number of rows that its centres were chosen for.
+    chosen_for: Option<usize>,
     tile: Tile,
 }
 
@@ -121,12 +126,13 @@ fn rank(bases: &[Basis]) -> usize {
 /// Runs `work` on shares of the tiles. The shares don't depend on the thread count, so sums repeat exactly.
 pub(super) fn over_tiles<T: Send>(
     rows: usize,
+    length: usize,
     rank: usize,
     work: impl Fn(&mut dyn Iterator<Item = Range<usize>>) -> T + Sync,
 ) -> Vec<T> {
-    let tiles = rows.div_ceil(TILE);
+    let tiles = rows.div_ceil(length);
     let shares = (tiles / 2).clamp(1, if rank > LARGE_RANK { 4 } else { 32 });
-    let range = |tile: usize| tile * TILE..rows.min((tile + 1) * TILE);
+    let range = |tile: usize| tile * length..rows.min((tile + 1) * length);
     (0..shares)
         .into_par_iter()
         .map(|share| work(&mut (share * tiles / shares..(share + 1) * tiles / shares).map(range)))
@@ -143,9 +149,9 @@ struct Pass {
 }
 
 impl Pass {
-    fn new(problem: Problem, bases: &[Basis], limits: &[f64]) -> Option<Self> {
+    fn new(problem: Problem, bases: &[Basis], limits: &[f64], length: usize) -> Option<Self> {
         let size = rank(bases) + 1;
-        let shares = over_tiles(problem.rows.len(), size, |ranges| {
+        let shares = over_tiles(problem.rows.len(), length, size, |ranges| {
             let mut pass =
                 Self { gram: Mat::zeros(size, size), truncation: 0.0, strays: Vec::new() };
             let mut tile = Tile::new(problem.prior);
@@ -210,7 +216,7 @@ impl Reduced {
                 candidates = spread(rows.x(), rows.states(), 2 * goal.max_rank.max(CANDIDATES));
                 continue;
             }
-            let mut pass = Pass::new(problem, &bases, &limits)?;
+            let mut pass = Pass::new(problem, &bases, &limits, TILE)?;
             if pass.truncation <= dot(&limits, &energies) {
                 return Self::from_pass(problem, bases, pass, limits);
             }
@@ -218,6 +224,26 @@ impl Reduced {
             candidates.extend(pass.strays.iter().take(CANDIDATES).map(|stray| stray.1));
         }
         None
+    }
+
+    /// The approximate posterior on each component's `points`, however much they leave unexplained.
+    pub(crate) fn on_centres(problem: Problem, points: &[impl AsRef<[f64]>]) -> Option<Self> {
+        let Problem { prior, rows, .. } = problem;
+        let basis = |c: usize| {
+            Basis::new(prior, c, centres::factorise(prior.kernel_of(c), points[c].as_ref()))
+        };
+        let bases: Vec<Basis> = (0..prior.components()).map(basis).collect();
+        let limits = vec![f64::INFINITY; bases.len()];
+        let length = if rank(&bases) > linalg::CACHED_SIZE { LONG_TILE } else { TILE };
+        let pass = Pass::new(problem, &bases, &limits, length)?;
+        Some(Self {
+            chosen_for: Some(rows.len()),
+            ..Self::from_pass(problem, bases, pass, limits)?
+        })
+    }
+
+    pub(crate) fn centres(&self) -> Option<Vec<&[f64]>> {
+        self.chosen_for.map(|_| self.bases.iter().map(|basis| &basis.pivots[..]).collect())
     }
 
     fn from_pass(
@@ -241,6 +267,7 @@ impl Reduced {
             summary: Summary { misfit: 0.0, truncation: pass.truncation },
             limits: limits.iter().map(|limit| ONE_ROW_LENIENCY * limit).collect(),
             removals: 0,
+            chosen_for: None,
             tile: Tile::new(problem.prior),
             bases,
         };
@@ -347,7 +374,9 @@ impl Reduced {
         times_upper(whitened, &values[..rank], &self.root, 0);
         let leverage = dot(whitened, whitened);
         let stable = if sign > 0.0 {
+            // Rows that approximate centres explain badly are put up with, until they have grown by a quarter.
             leverage < MOST_ADDED_LEVERAGE
+                && self.chosen_for.is_none_or(|rows| row < rows + rows / 4)
                 && unexplained.iter().zip(&self.limits).all(|(res, &limit)| res[0].abs() <= limit)
         } else {
             leverage < MOST_REMOVED_SHARE

@@ -8,7 +8,7 @@ use faer::Mat;
 use numerics::dot;
 
 use super::problem::Problem;
-use super::reduced::{Reduced, Tile, over_tiles};
+use super::reduced::{Reduced, TILE, Tile, over_tiles};
 use crate::linalg::{self, room, table, table_mut};
 
 impl Reduced {
@@ -56,7 +56,7 @@ impl Reduced {
             gradient[0] = for_sd;
         }
 
-        let shares = over_tiles(rows.len(), rank, |ranges| {
+        let shares = over_tiles(rows.len(), TILE, rank, |ranges| {
             let mut sums = vec![0.0; gradient.len()];
             let (mut tile, mut inputs) = (Tile::new(prior), Vec::new());
             for range in ranges {

@@ -2,7 +2,10 @@
 
 mod minimise;
 mod options;
+mod overlooked;
+mod regression;
 mod rivals;
+mod scoring;
 mod simplify;
 mod space;
 mod stage;
@@ -13,7 +16,7 @@ use numerics::Progress;
 
 use crate::error::GpError;
 use crate::factor::MAX_DENSE_ROWS;
-use crate::posterior::Posterior;
+use crate::posterior::{Conditioning, Posterior};
 use crate::prior::WIDEST;
 use crate::rows::Rows;
 use crate::spread::representative;
@@ -37,7 +40,16 @@ const FEWEST_DENSE_ROWS: usize = 16;
 /// About how many evaluations one start takes. It paces the reports of progress.
 const EVALUATIONS_PER_START: f64 = 25.0;
 
-/// Fits the hyperparameters by L-BFGS-B with analytic gradients, and conditions on the rows.
+/// Fits the hyperparameters, and conditions on the rows.
+///
+/// # Without inputs
+///
+/// The default is ordinary regression: the targets' mean as the prior mean, and one kernel with a length scale
+/// per state, at the likelihood's maximum. A state that doesn't matter gets 10⁹ times its spread, and then
+/// costs nothing. The search uses up to 2,048 rows, or 20,000 if the rank is low. The posterior uses them
+/// all, and above 4,096 it may be [approximate](Posterior::is_approximate).
+///
+/// # With inputs
 ///
 /// Unless the model is [plain](FitMode::Plain), each kernel has a length scale per state, each
 /// component has a constant and a linear trend, and the search leans towards wide bands: it maximises
@@ -69,11 +81,27 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
         }
     };
 
+    let posterior = if space.is_regression() {
+        regression::fit(&space, rows, &starts, &report)?
+    } else {
+        fit_in_stages(&space, rows, options, &starts, &report)?
+    };
+    if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
+}
+
+/// Searches by L-BFGS-B, on a few rows and then on as many as it can afford.
+fn fit_in_stages(
+    space: &Space,
+    rows: Rows,
+    options: &FitOptions,
+    starts: &[Vec<f64>],
+    report: Report,
+) -> Result<Posterior, GpError> {
     let mut chosen = representative(&rows, FIRST_STAGE_ROWS);
-    let mut best = Stage::new(&space, &chosen, COARSE, &report)?.search(&starts)?;
+    let mut best = Stage::new(space, &chosen, COARSE, report)?.search(starts)?;
     if chosen.len() < rows.len() {
         let rank;
-        (chosen, rank) = refining_rows(&space, &rows, &best[0], &report)?;
+        (chosen, rank) = refining_rows(space, &rows, &best[0], report)?;
         best.truncate(if space.is_plain() { 2 } else { 1 });
         // A subset can merge optima that all the rows tell apart, so the smooth start gets its own run.
         if space.is_plain()
@@ -81,23 +109,25 @@ pub fn fit(rows: Rows, options: &FitOptions, progress: Progress) -> Result<Poste
         {
             best.push(starts[0].clone());
         }
-        best = Stage::new(&space, &chosen, COARSE, &report)?.search(&best)?;
+        best = Stage::new(space, &chosen, COARSE, report)?.search(&best)?;
     }
     if space.is_plain() {
-        best = Stage::new(&space, &chosen, FINE, &report)?.search(&best[..1])?;
+        best = Stage::new(space, &chosen, FINE, report)?.search(&best[..1])?;
     }
     let dense_limit = options.guards().map_or(MAX_DENSE_ROWS, |guards| {
         guards.max_dense_rows.clamp(FEWEST_DENSE_ROWS, MAX_DENSE_ROWS)
     });
     let mut prior = space.prior(&best[0])?;
     if !space.is_plain() {
-        let stage = Stage::new(&space, &chosen, rivals::TOLERANCE, &report)?.without_thrift();
-        let simple = simplify(&space, &best[0], &rows, chosen.len(), &report)?;
+        let stage = Stage::new(space, &chosen, rivals::TOLERANCE, report)?.without_thrift();
+        let simple = simplify(space, &best[0], &rows, chosen.len(), report)?;
         let widening = simple.widening * rivals::widening(&stage, &best[0], simple.keeps_kernels)?;
         prior = simple.prior.with_widening((widening + simple.allowance).min(WIDEST))?;
     }
-    let posterior = Posterior::selecting(prior, rows, dense_limit)?;
-    if progress(1.0).is_break() { Err(GpError::Interrupted) } else { Ok(posterior) }
+    if rows.inputs() == 0 {
+        return Posterior::new(prior, rows);
+    }
+    Posterior::selecting(Conditioning::new(prior, rows)?, dense_limit)
 }
 
 /// As many rows as the search can afford near `parameters`, and their rank if it drops.

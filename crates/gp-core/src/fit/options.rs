@@ -11,6 +11,7 @@ use numerics::StateFunction;
 pub enum FitMode {
     /// The default. Each state has a length scale, f and each gⱼ have a constant and a linear trend, and the search
     /// leans towards wide bands. The prior comes out with a [widening](crate::Prior::widening).
+    /// Rows without inputs get [ordinary regression](crate::fit()#without-inputs), with a widening too.
     Guarded(Guards),
     /// The model of Lederer et al. (2020): one length scale per kernel, no trends, no floors, and the
     /// likelihood's maximum on every row. That maximum can claim to know g exactly when the data says
@@ -26,7 +27,7 @@ pub struct Guards {
     pub friction_states: Vec<usize>,
     /// The least standard deviation that the noise may be given, in the targets' units.
     pub noise_floor: f64,
-    /// The most rows that are kept if the rank doesn't drop: 2,000 by default, and from 16 to
+    /// The most rows with inputs that are [selected](crate::Posterior::omitted_rows) if the rank doesn't drop: 2,000 by default, and from 16 to
     /// [`MAX_DENSE_ROWS`](crate::MAX_DENSE_ROWS).
     pub max_dense_rows: usize,
 }
@@ -72,7 +73,8 @@ pub struct FitOptions {
     pub profile: Profile,
     /// The period of each state, or `None`. Empty if no state has one.
     pub periods: Vec<Option<f64>>,
-    /// The prior mean of f, then of each gⱼ. Empty for zeros.
+    /// The prior mean of f, then of each gⱼ. Empty for zeros, or in a default fit without inputs for the
+    /// targets' mean.
     pub means: Vec<Arc<dyn StateFunction>>,
     /// The number of starting points of the search: 4 by default, and from 1 to 1,000.
     pub restarts: usize,

@@ -3,9 +3,11 @@
 //! The search sees only these ratios, so its result doesn't depend on units.
 
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
+use faer::Mat;
 use kernels::{ControlAffineKernel, Kernel};
-use numerics::check;
+use numerics::{Constant, check};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -37,6 +39,11 @@ const G_LEANING: (f64, f64) = (2.0, 0.4);
 const USUAL_LENGTHSCALE: f64 = std::f64::consts::LN_2;
 /// A kernel that the rows don't support keeps its deviation over this. New rows can then still bend it.
 const FADING: f64 = 16.0;
+/// In regression, the logarithm of the length scale of a state that is ignored: 10⁹ spreads.
+pub(super) const IGNORED: f64 = 9.0 * std::f64::consts::LN_10;
+/// In regression the noise's variance includes this share of the kernel's for each row, up to so many.
+/// That keeps exact targets clear of the jitter, whose steps would stop a search.
+const NUGGET: (f64, usize) = (1e-13, 2048);
 
 type Components = std::ops::Range<usize>;
 
@@ -49,6 +56,10 @@ pub(super) struct Space<'a> {
     /// The spread of each state. The plain model has one for all.
     spreads: Vec<f64>,
     trends: Vec<Trend>,
+    /// The number of rows, for the default fit without inputs.
+    regression: Option<usize>,
+    /// The prior mean of f, if none is given.
+    level: f64,
 }
 
 /// The root mean square, about the mean if `centred`. Constant values give their own size, or one.
@@ -83,6 +94,8 @@ impl<'a> Space<'a> {
             sizes: vec![1.0; rows.inputs() + 1],
             spreads,
             trends: Vec::new(),
+            regression: (!plain && rows.inputs() == 0).then_some(rows.len()),
+            level: 0.0,
         };
         let residuals = space.residuals(rows)?;
         let (size, varying) =
@@ -98,7 +111,13 @@ impl<'a> Space<'a> {
         if let Some(guards) = options.guards() {
             let trend =
                 |component, shape, size: f64| Trend { component, shape, sd: TREND_WIDTH * size };
-            space.trends.push(trend(0, Shape::Constant, offset));
+            if !space.is_regression() {
+                space.trends.push(trend(0, Shape::Constant, offset));
+            } else if options.means.is_empty() {
+                space.level = residuals.iter().sum::<f64>() / rows.len() as f64;
+            } else {
+                space.sizes[0] = size;
+            }
             space.trends.extend(
                 (1..=rows.inputs())
                     .map(|component| trend(component, Shape::Constant, space.sizes[component])),
@@ -109,7 +128,9 @@ impl<'a> Space<'a> {
                     .iter()
                     .map(|&state| trend(0, Shape::Sign(state), FRICTION_SHARE * varying)),
             );
-            space.trends.extend(space.slopes(rows, &unwrapped));
+            if !space.is_regression() {
+                space.trends.extend(space.slopes(rows, &unwrapped));
+            }
         }
         space.residuals(rows)?;
         Ok(space)
@@ -161,6 +182,26 @@ impl<'a> Space<'a> {
         self.options.guards().is_none()
     }
 
+    /// Whether this is the default fit without inputs, which has no linear trends and no leanings.
+    pub(super) fn is_regression(&self) -> bool {
+        self.regression.is_some()
+    }
+
+    /// The part of the noise's deviation that follows the kernel's, over the size of f.
+    fn nugget(&self, parameters: &[f64]) -> f64 {
+        let share = |rows: usize| NUGGET.0 * rows.min(NUGGET.1) as f64;
+        self.regression.map_or(0.0, |rows| share(rows).sqrt() * parameters[0].exp())
+    }
+
+    /// In regression, the derivatives of log s, each log lᵢ and log s_on, with a column per parameter.
+    pub(super) fn chain_rule(&self, parameters: &[f64]) -> Mat<f64> {
+        let last = parameters.len() - 1;
+        let own = 1.0 / (1.0 + (self.nugget(parameters) / parameters[last].exp()).powi(2));
+        let mut chain = Mat::identity(last + 1, last + 1);
+        (chain[(last, 0)], chain[(last, last)]) = (1.0 - own, own);
+        chain
+    }
+
     fn per_component(&self) -> usize {
         1 + self.spreads.len()
     }
@@ -172,8 +213,10 @@ impl<'a> Space<'a> {
     pub(super) fn prior(&self, parameters: &[f64]) -> Result<Prior, GpError> {
         let kernels =
             parameters.chunks_exact(self.per_component()).zip(&self.sizes).map(|(logs, size)| {
-                let scales =
-                    logs[1..].iter().zip(&self.spreads).map(|(log, spread)| spread * log.exp());
+                let scales = logs[1..]
+                    .iter()
+                    .zip(&self.spreads)
+                    .map(|(log, spread)| (spread * log.exp()).min(1e100));
                 Kernel::new(
                     self.options.profile,
                     size * logs[0].exp(),
@@ -183,12 +226,14 @@ impl<'a> Space<'a> {
             });
         let mut kernels = kernels.collect::<Result<Vec<_>, _>>()?;
         let kernel = ControlAffineKernel::new(kernels.remove(0), kernels)?;
-        let prior = Prior::new(kernel, self.sizes[0] * parameters[parameters.len() - 1].exp())?
-            .with_trends(self.trends.clone())?;
-        if self.options.means.is_empty() {
-            Ok(prior)
-        } else {
+        let noise = parameters[parameters.len() - 1].exp().hypot(self.nugget(parameters));
+        let prior = Prior::new(kernel, self.sizes[0] * noise)?.with_trends(self.trends.clone())?;
+        if !self.options.means.is_empty() {
             prior.with_means(self.options.means.clone())
+        } else if self.is_regression() {
+            prior.with_means(vec![Arc::new(Constant(self.level))])
+        } else {
+            Ok(prior)
         }
     }
 
@@ -197,13 +242,16 @@ impl<'a> Space<'a> {
         let range = |lo: f64, hi: f64| Range { lo: lo.ln(), hi: hi.ln(), stiffness: 3.0 };
         let (sd, length) = if self.is_plain() {
             (range(1e-7, 1e3), range(3e-3, 1e3))
+        } else if let Some(all) = self.regression {
+            // The targets' mean is itself uncertain by about this much, so the kernel can't vanish.
+            (range((all as f64).sqrt().recip(), 1e3), Range { hi: IGNORED, ..range(3e-3, 1.0) })
         } else {
             (range(1e-5, 1e2), range(1e-2, 1e2))
         };
         let component = std::iter::once(sd).chain(std::iter::repeat_n(length, self.spreads.len()));
-        let floor = self.options.guards().map_or(LEAST_PLAIN_NOISE, |guards| {
-            (guards.noise_floor / self.sizes[0]).max(LEAST_GUARDED_NOISE)
-        });
+        let least = if self.is_regression() { LEAST_PLAIN_NOISE } else { LEAST_GUARDED_NOISE };
+        let floor = (self.options.guards())
+            .map_or(LEAST_PLAIN_NOISE, |guards| (guards.noise_floor / self.sizes[0]).max(least));
         let noise = Range {
             stiffness: (2.0 * rows as f64).sqrt().max(3.0),
             ..range(floor, 2.0 * floor.max(1.0))
@@ -214,6 +262,8 @@ impl<'a> Space<'a> {
     /// Starting points. The first two are fixed, one smooth and one that can follow fine detail.
     pub(super) fn starts(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
         let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        // Points lie further apart in more states.
+        let longer = self.regression.map_or(0.0, |_| 0.5 * (self.states.max(2) as f64 / 2.0).ln());
         let start = |index: usize| {
             let mut jiggle =
                 |width: f64| if index < 2 { 0.0 } else { rng.random_range(-width..width) };
@@ -221,7 +271,7 @@ impl<'a> Space<'a> {
             for component in 0..self.sizes.len() {
                 parameters.push(if component == 0 { 0.0 } else { -2.0 } + jiggle(1.5));
                 let length = if index == 1 && component == 0 { -1.2 } else { 0.5 };
-                parameters.extend((0..self.spreads.len()).map(|_| length + jiggle(1.0)));
+                parameters.extend((0..self.spreads.len()).map(|_| length + longer + jiggle(1.0)));
             }
             parameters.push(-1.5 + jiggle(1.0));
             parameters
@@ -238,6 +288,11 @@ impl<'a> Space<'a> {
         by_state: &[f64],
         thrift: f64,
     ) -> (f64, Vec<f64>) {
+        if self.is_regression() {
+            let chain = self.chain_rule(parameters);
+            let along = |place| -numerics::dot(chain.col_as_slice(place), by_state);
+            return (-likelihood, (0..parameters.len()).map(along).collect());
+        }
         let (mut cost, mut gradient) = (-likelihood, Vec::with_capacity(parameters.len()));
         let components = parameters
             .chunks_exact(self.per_component())

@@ -63,32 +63,45 @@ impl<'a> Stage<'a> {
         Self { thrift: 1.0, ..self }
     }
 
+    pub(super) fn with_problem<T>(
+        &self,
+        parameters: &[f64],
+        read: impl FnOnce(Problem) -> Result<T, GpError>,
+    ) -> Result<T, GpError> {
+        let prior = self.space.prior(parameters)?;
+        let noise = working_noise(&prior, prior_trace(&prior, self.rows));
+        read(Problem {
+            prior: &prior,
+            rows: self.rows,
+            residuals: &self.residuals,
+            noise,
+            candidates: &self.candidates,
+        })
+    }
+
     fn with_factor<T>(
         &self,
         parameters: &[f64],
         dense_limit: usize,
         read: impl Fn(&Factor, Problem) -> T,
     ) -> Result<T, GpError> {
-        let prior = self.space.prior(parameters)?;
-        let noise = working_noise(&prior, prior_trace(&prior, self.rows));
-        let problem = Problem {
-            prior: &prior,
-            rows: self.rows,
-            residuals: &self.residuals,
-            noise,
-            candidates: &self.candidates,
-        };
         let mut goal = Goal::new(TRUNCATION_PER_TOLERANCE * self.tolerance, self.rows.len());
         if !self.space.is_plain() {
             // The rows were counted for the rank at the start, which may double but not run away.
             let affordable = 2.0 * (REFINING_WORK / self.rows.len() as f64).sqrt();
             goal.max_rank = goal.max_rank.min(affordable as usize);
         }
-        Ok(read(&Factor::new(problem, &[goal], dense_limit)?, problem))
+        self.with_problem(parameters, |problem| {
+            Ok(read(&Factor::new(problem, &[goal], dense_limit)?, problem))
+        })
     }
 
     pub(super) fn rank_at(&self, parameters: &[f64]) -> Option<usize> {
         self.with_factor(parameters, 0, |factor, _| factor.size()).ok()
+    }
+
+    pub(super) fn log_likelihood(&self, parameters: &[f64], dense_limit: usize) -> Option<f64> {
+        self.with_factor(parameters, dense_limit, Factor::log_likelihood).ok()
     }
 
     pub(super) fn ranges(&self) -> Vec<Range> {

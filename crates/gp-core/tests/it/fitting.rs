@@ -115,7 +115,7 @@ proptest! {
 #[test]
 fn only_a_default_fit_is_marked_as_fitted_and_its_file_remembers() {
     let x: Vec<f64> = (0..30).map(|i| 0.1 * f64::from(i)).collect();
-    let y = x.iter().map(|x| x.sin() + 0.01 * (1e3 * x).sin()).collect();
+    let y = x.iter().map(|x| x.sin() + 0.01 * (1e3 * x * x).sin()).collect();
     let rows = gp_core::Rows::new(1, 0, x, vec![], y).unwrap();
     let restored = |json: serde_json::Value| {
         serde_json::from_value::<gp_core::StoredPosterior>(json).unwrap().restore().unwrap()

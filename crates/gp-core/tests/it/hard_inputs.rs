@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gp_core::{
-    FitOptions, GpError, Guards, Posterior, Prior, Rows, Solver, StoredPosterior, fit, unobserved,
+    FitOptions, GpError, Posterior, Prior, Rows, Solver, StoredPosterior, fit, unobserved,
 };
 use kernels::{Kernel, Profile};
 use numerics::{Interval, StateFunction};
@@ -184,24 +184,4 @@ fn a_stored_model_predicts_the_same_and_is_validated() {
         GpError::Version { found: 9, known: 2 }
     );
     assert!(read(&text.replace("\"states\":2", "\"states\":3")).is_err());
-}
-
-#[test]
-fn too_many_rough_rows_are_selected_and_counted() {
-    let base = random_rows(900, 3, 0, 0.01, 0);
-    let rows = Rows::new(
-        3,
-        0,
-        base.x().to_vec(),
-        vec![],
-        base.iter().map(|(x, ..)| x.iter().map(|x| (4.0 * x).sin()).product()).collect(),
-    )
-    .unwrap();
-    let posterior = fit(
-        rows,
-        &FitOptions::guarded(Guards::default().with_max_dense_rows(300)).with_restarts(2),
-        &unobserved,
-    )
-    .unwrap();
-    assert_eq!((posterior.rows().len(), posterior.omitted_rows()), (300, 600));
 }

@@ -132,7 +132,10 @@ fn of_chain(chain: &ChainSummary) -> Vec<String> {
         lines.push(format!("{} within 2σ{}.", percent(coverage), regions.unwrap_or_default()));
     }
     if chain.omitted_rows > 0 {
-        lines.push(format!("{} rows omitted, as too many to hold.", chain.omitted_rows));
+        lines.push(format!(
+            "{} rows are too many for a certificate, and count only in predictions.",
+            chain.omitted_rows
+        ));
     }
     if chain.jitter > 0.0 {
         lines.push(format!("jitter {} added to the noise's variance.", short(chain.jitter)));
