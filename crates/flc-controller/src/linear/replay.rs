@@ -72,3 +72,11 @@ pub(super) fn replay(
     });
     Ok(system.outputs.largest(sizes))
 }
+
+/// The larger of the residuals' own peak and their Gaussian tail.
+pub(super) fn largest_residual(residuals: &Residuals, task: &Task) -> f64 {
+    let all = || residuals.runs.iter().flatten();
+    let mean_square = all().map(|value| value * value).sum::<f64>() / all().count().max(1) as f64;
+    let tail = gaussian_tail(task.duration / residuals.period_s, task.delta);
+    all().fold(tail * mean_square.sqrt(), |largest, value| largest.max(value.abs()))
+}

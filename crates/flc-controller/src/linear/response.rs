@@ -2,8 +2,9 @@
 
 use numerics::{absolute_dot, check, dot};
 
+use super::outputs::Outputs;
 use super::quadrature::{Kicks, Mass};
-use super::replay::{Extent, replay};
+use super::replay::{Extent, largest_residual, replay};
 use super::system::{Run, System};
 use crate::code::rounding::Rounding;
 use crate::error::ControlError;
@@ -18,6 +19,8 @@ pub(crate) const MAX_HOLDS: f64 = 1e7;
 const DEAD: f64 = 1e-15;
 /// A bin is this many times narrower than its lag, so that their number grows only as a logarithm.
 const BINS_PER_OCTAVE: usize = 12;
+/// A cold start is over well within this many slices.
+const EARLY_SLICES: usize = 32;
 
 /// The part of the impulse response that reaches from `nearest` to `farthest` slices ago.
 pub(crate) struct Bin {
@@ -38,6 +41,8 @@ pub(crate) struct Response {
     pub(crate) rounding: Vec<f64>,
     /// The response to the replayed residuals, or zeros.
     pub(crate) replayed: Vec<f64>,
+    /// The most that the replayed residuals can have moved the push by, on each of the first slices.
+    early_pushes: Vec<f64>,
     /// The response to the initial error on each slice. The last holds for all later slices.
     free: Vec<Vec<f64>>,
 }
@@ -64,7 +69,7 @@ impl Response {
         let by_phase =
             (0..bins[0].masses.len()).map(|at| bins.iter().map(|bin| bin.masses[at].total).sum());
         let unit = system.outputs.largest(by_phase);
-        Ok(Self {
+        let mut response = Self {
             sensor: if system.is_sampled {
                 follower.sensor(conditions, gaussian_tail(slicing.holds as f64, task.delta))?
             } else {
@@ -76,9 +81,32 @@ impl Response {
             },
             free: follower.free(&conditions.initial_error)?,
             rounding: vec![0.0; system.outputs.count()],
+            early_pushes: Vec::new(),
             bins,
             unit,
-        })
+        };
+        if let Disturbance::Replayed(residuals) = &conditions.disturbance {
+            let largest = largest_residual(residuals, task).max(response.covered_by_replay());
+            response.early_pushes = response.early_pushes(largest, system.outputs);
+        }
+        Ok(response)
+    }
+
+    /// The first inputs, which make up for the cold start, are computed before a disturbance has had time
+    /// to show. So they answer no more of it than any w up to `largest` would give by then.
+    fn early_pushes(&self, largest: f64, outputs: Outputs) -> Vec<f64> {
+        let push = outputs.push();
+        let by_slice = |slice: usize| {
+            let bins = || self.bins.iter().filter(|bin| bin.nearest <= slice);
+            let area = |at: usize| bins().map(|bin| bin.masses[at].total).sum();
+            largest * outputs.largest((0..self.bins[0].masses.len()).map(area))[push]
+        };
+        (0..EARLY_SLICES).map(by_slice).take_while(|&size| size < self.replayed[push]).collect()
+    }
+
+    /// The response of the push that the law gives to the replayed residuals, during a slice.
+    pub(crate) fn replayed_push(&self, slice: usize, outputs: Outputs) -> f64 {
+        self.early_pushes.get(slice).copied().unwrap_or(self.replayed[outputs.push()])
     }
 
     /// Makes the bounds hold for exported code, whose linear part has this `rounding`.

@@ -100,8 +100,11 @@ impl<'a> Chain<'a> {
         let [down, up] =
             [0, 1].map(|side| self.outputs.largest(by_phase.iter().map(|ends| ends[side])));
         let free = self.response.free(self.budgets.len());
+        let replayed_push = self.response.replayed_push(self.budgets.len(), self.outputs);
         let around = |known: Interval, output: usize| {
-            let either_way = sensor[output] + replayed[output] + free[output];
+            let replayed =
+                if output == self.outputs.push() { replayed_push } else { replayed[output] };
+            let either_way = sensor[output] + replayed + free[output];
             let range = known + Interval::new(-down[output] - either_way, up[output] + either_way);
             range.widened((ROUNDING - 1.0) * range.magnitude())
         };
