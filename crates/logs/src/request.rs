@@ -16,7 +16,7 @@ pub fn label(request: &str) -> &str {
     }
 }
 
-fn split_label(request: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_label(request: &str) -> Option<(&str, &str)> {
     let (label, rest) = request.split_once('=')?;
     let plain = label.trim().chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '\''));
     (plain && !label.trim().is_empty()).then(|| (label.trim(), rest))

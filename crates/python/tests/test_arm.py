@@ -63,3 +63,11 @@ def test_what_does_not_suit_an_arm_says_so(rod, urdfs):
     ]:
         with pytest.raises(ValueError, match="(?i)urdf|arm"):
             job()
+
+
+def test_an_arm_replays_another_motion(rod):
+    time = np.arange(0, 10, 0.002)
+    angle = 0.4 * np.sin(2 * time)
+    torque = -0.5 * 4 * angle + 9.81 * np.sin(angle)
+    own, heavier = (rod.replay(angle, k * torque, dt=0.002, horizon=0.5) for k in (1, 1.3))
+    assert own.error < 0.02 * own.trivial_error and heavier.error > 0.1 * heavier.trivial_error

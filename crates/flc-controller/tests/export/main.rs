@@ -4,6 +4,7 @@ mod arm;
 mod cases;
 mod compiled;
 mod monitor;
+mod origin;
 
 use flc_controller::{
     Assumption, Cause, ExportSettings, Reference, Task, certify, export, unobserved,

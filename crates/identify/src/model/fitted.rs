@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use gp_core::{Posterior, Progress};
+use numerics::Plant;
 
 use super::chain::ChainFit;
 use super::doubts::doubts;
 use super::gain;
 use super::held_out::HeldOutCheck;
 use super::origins::origins;
-use super::replay::Driver;
+use super::replay::{Driver, Means};
 use super::validate::validate;
 use crate::arm::posterior::Arm;
 use crate::data::Data;
@@ -112,18 +113,18 @@ impl Fitted {
     /// filtered state. With a `horizon_s`, it starts again that often. `None` if the run is too short,
     /// or if this is a table's model, which knows no filter and no delay.
     pub fn replay(&self, run: &Run, horizon_s: Option<f64>) -> Result<Option<Replay>, Error> {
-        self.refuse_arm("be replayed in open loop: `check` compares it with a later log")?;
-        run.validate(self.posteriors.len(), self.names.inputs.len())?;
+        run.validate(self.names.targets.len(), self.names.inputs.len())?;
         if let Some(horizon) = horizon_s {
             Argument::Horizon.require(horizon > 0.0 && horizon.is_finite(), horizon, "positive")?;
         }
         let Some(log) = self.sampling() else { return Ok(None) };
-        let periods = self.posteriors[0].prior().kernel().f().periods();
-        let periods = periods.iter().step_by(self.order()).copied().collect();
+        let periods = self.periods().iter().step_by(self.order()).copied().collect();
         let found = outcome_of(|| Excerpt::of_run(run, periods, self.order(), log))?;
         let Outcome::Accepted(Some(excerpt)) = &found else { return Ok(None) };
         let origins = &self.evidence.input_path.origins;
-        let replay = Driver { posteriors: &self.posteriors, origins, excerpt };
+        let means = Means { posteriors: &self.posteriors, origins };
+        let model = self.arm.as_ref().map_or(&means as &dyn Plant, |arm| arm.mean());
+        let replay = Driver { model, excerpt };
         let horizon =
             horizon_s.map(|seconds| ((seconds / excerpt.period_s).round() as usize).max(1));
         Ok((horizon.unwrap_or(1) < replay.instants()).then(|| replay.run(horizon)))

@@ -1,7 +1,8 @@
 //! Driving a model with a log's inputs.
 
 use gp_core::Posterior;
-use numerics::{Rk4, dot};
+use kernels::MAX_STATES;
+use numerics::{Plant, Rk4, dot};
 
 use crate::scalar::range;
 use crate::screen::span::{centred, square};
@@ -16,11 +17,36 @@ const SHORTEST: usize = 2;
 /// A run is stopped this many times the measured range away from the measurement.
 const ASTRAY: f64 = 10.0;
 
-/// The posteriors' means beside an excerpt.
-pub(super) struct Driver<'a> {
+/// The means of posteriors, as a plant that takes its inputs as they were logged.
+pub(super) struct Means<'a> {
     pub(super) posteriors: &'a [Posterior],
     /// What the posteriors count each input from, or nothing for zeros.
     pub(super) origins: &'a [f64],
+}
+
+impl Plant for Means<'_> {
+    fn order(&self) -> usize {
+        self.posteriors[0].rows().states() / self.chains()
+    }
+
+    fn chains(&self) -> usize {
+        self.posteriors.len()
+    }
+
+    fn highest_derivatives(&self, x: &[f64], u: &[f64], out: &mut [f64]) {
+        let mut means = [0.0; MAX_STATES + 1];
+        let means = &mut means[..=u.len()];
+        for (out, posterior) in out.iter_mut().zip(self.posteriors) {
+            let found = posterior.means(x, means);
+            let pushed = dot(&means[1..], u) - dot(&means[1..], self.origins);
+            *out = found.map_or(f64::NAN, |()| means[0] + pushed);
+        }
+    }
+}
+
+/// A model beside an excerpt.
+pub(super) struct Driver<'a> {
+    pub(super) model: &'a dyn Plant,
     pub(super) excerpt: &'a Excerpt,
 }
 
@@ -40,12 +66,12 @@ impl Driver<'_> {
     }
 
     pub(super) fn instants(&self) -> usize {
-        self.excerpt.positions.len() / self.posteriors.len()
+        self.excerpt.positions.len() / self.model.chains()
     }
 
     /// Starts from the log's state every `horizon` instants, or only once.
     pub(super) fn run(&self, horizon: Option<usize>) -> Replay {
-        let (Excerpt { positions, states, .. }, chains) = (self.excerpt, self.posteriors.len());
+        let (Excerpt { positions, states, .. }, chains) = (self.excerpt, self.model.chains());
         let width = states.len() / self.instants();
         let measured =
             |chain: usize| positions.iter().skip(chain).step_by(chains).copied().collect();
@@ -91,18 +117,15 @@ impl Driver<'_> {
 
     /// From one instant to the next.
     fn advance(&self, instant: usize, x: &mut [f64], integrator: &mut Rk4) {
-        let (order, count) = (x.len() / self.posteriors.len(), self.posteriors[0].rows().inputs());
-        let (mut means, mut u) = (vec![0.0; count + 1], vec![0.0; count]);
-        for logged in self.excerpt.inputs[instant * STEPS * count..].chunks_exact(count).take(STEPS)
-        {
-            u.copy_from_slice(logged);
-            u.iter_mut().zip(self.origins).for_each(|(u, origin)| *u -= origin);
+        let (order, count) =
+            (self.model.order(), self.excerpt.inputs.len() / (self.instants() * STEPS));
+        let mut highest = vec![0.0; self.model.chains()];
+        for u in self.excerpt.inputs[instant * STEPS * count..].chunks_exact(count).take(STEPS) {
             integrator.step(0.0, self.excerpt.period_s / STEPS as f64, x, |_, x, rates| {
                 rates[..x.len() - 1].copy_from_slice(&x[1..]);
-                for (rates, posterior) in rates.chunks_exact_mut(order).zip(self.posteriors) {
-                    let found = posterior.means(x, &mut means);
-                    rates[order - 1] = found.map_or(f64::NAN, |()| means[0] + dot(&means[1..], &u));
-                }
+                self.model.highest_derivatives(x, u, &mut highest);
+                let chains = rates.chunks_exact_mut(order).zip(&highest);
+                chains.for_each(|(rates, highest)| rates[order - 1] = *highest);
             });
         }
     }

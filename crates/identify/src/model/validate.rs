@@ -3,7 +3,7 @@
 use gp_core::{Posterior, Rows};
 
 use super::chain::ChainFit;
-use super::replay::Driver;
+use super::replay::{Driver, Means};
 use super::spectrum::spectrum;
 use crate::error::Error;
 use crate::findings::LogFindings;
@@ -37,7 +37,9 @@ pub(super) fn validate(
     };
     let posteriors = &chains.iter().map(without).collect::<Result<Vec<_>, _>>()?;
     Ok(Validation {
-        simulation: Some(Driver { posteriors, origins, excerpt }.longest_telling()),
+        simulation: Some(
+            Driver { model: &Means { posteriors, origins }, excerpt }.longest_telling(),
+        ),
         spectra,
     })
 }

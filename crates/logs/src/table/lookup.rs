@@ -8,7 +8,9 @@ use super::store::Table;
 use crate::column::{Column, Contents};
 use crate::error::ReadError;
 use crate::names::{CLOCKS, DSPACE_CLOCK, Likeness, Name};
-use crate::request::{MAX_COMMAS, choices, in_variables, is_closed, split_time_unit, within_file};
+use crate::request::{
+    MAX_COMMAS, choices, in_variables, is_closed, split_label, split_time_unit, within_file,
+};
 use crate::text::Misfits;
 use crate::units;
 
@@ -217,6 +219,8 @@ impl<'a> Scope<'a> {
     fn formula(self, text: &str) -> Found<'a> {
         // A lone word is a name, and a lone number has no column in it.
         text.contains(|c| "+-*/^({".contains(c)).then_some(())?;
+        // In `u=2*u` the label is no part of the formula, although it is a column's name too.
+        split_label(text).is_none().then_some(())?;
         let mut parts = Vec::new();
         let rewritten = in_variables(text, |name| {
             // A column `E` or `PI` must not take the place of a constant.

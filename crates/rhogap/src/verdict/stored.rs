@@ -11,7 +11,7 @@ use crate::files::{Kind, Sources};
 use crate::fit::Fit;
 use crate::stored::{self, Format, require};
 
-const FORMAT: Format = Format { name: "rhogap-certificate", version: 1, max_numbers: 30_000_000 };
+const FORMAT: Format = Format { name: "rhogap-certificate", version: 2, max_numbers: 30_000_000 };
 
 /// A certificate, with the task and the model that it is for.
 #[derive(Clone, Debug, Serialize, Deserialize)]

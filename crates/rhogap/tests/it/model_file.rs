@@ -101,6 +101,15 @@ fn a_version_1_arm_still_opens() {
 }
 
 #[test]
+fn a_version_1_certificate_opens_whole_and_knows_its_model() {
+    let file = std::fs::read(fixture("certificate-v1.json")).unwrap();
+    let stored = rhogap::StoredCertificate::from_json(&file).unwrap();
+    assert!(stored.is_for(&Fit::load(fixture("model-v2.json")).unwrap()));
+    let again = serde_json::from_str(&stored.to_json().unwrap()).unwrap();
+    assert_holds(&again, &serde_json::from_slice(&file).unwrap());
+}
+
+#[test]
 fn a_version_1_ldm_still_opens() {
     let ldm = LdmModel::load(fixture("ldm-v1.json")).unwrap();
     let scores = ldm.score(&[0.5, 0.2, 9.0, 0.0], 0.9).unwrap();

@@ -16,7 +16,8 @@ fn a_wild_value_is_named_by_its_line_below_a_title_and_empty_rows() {
     }
     let folder = Folder::new();
     folder.write("log.csv", &lines.join("\n"));
-    let said = folder.run("fit log.csv --position angle --input torque --report fit.html").stdout;
+    let said =
+        folder.run("fit log.csv --position angle --input torque=2*torque --report fit.html").stdout;
     // The title, the header and the empty row come before the row that has index 1000.
     let fault = "log.csv, line 1004: angle has a wild value";
     assert!(said.contains(fault) && said.matches("Fault:").count() == 1, "{said}");
