@@ -16,13 +16,12 @@ from typing import Any
 
 import numpy as np
 import pysindy
+import rhogap
 from numpy.typing import NDArray
 from scipy.signal import savgol_filter
 from sysidentpy.basis_function import Polynomial
 from sysidentpy.model_structure_selection import FROLS
 from sysidentpy.parameter_estimation import LeastSquares
-
-import rhogap
 
 Array = NDArray[np.float64]
 Rows = NDArray[np.int64]
