@@ -19,11 +19,10 @@ use crate::spread::{representative, spaced};
 const JUDGED_ROWS: usize = 1000;
 /// With fewer rows, every part stays.
 const FEWEST_ROWS: usize = 2 * BLOCKS;
-/// A part goes if the held-out squares rise by less than the first share without it, and stays if they
-/// rise by the second. Between them the one-standard-error rule decides (Breiman et al., 1984).
+/// A rise in the held-out squares is slight below the first share. From the second on, a part always stays.
 const SLIGHT: f64 = 0.03;
 const LARGE: f64 = 0.1;
-/// A rise of this many standard errors is real, and the band allows for it.
+/// A rise of this many standard errors is real.
 const SIGNIFICANT: f64 = 2.0;
 /// A part also stays if the deviation of a g would fall by this factor, from over this share of g. The
 /// rows then can't tell that g from the part, as under feedback, and the part is what says so.
@@ -37,7 +36,7 @@ const COMPARED_ROWS: usize = 200;
 /// The simplest prior that predicts as well as the fitted one.
 pub(super) struct Simplified {
     pub(super) prior: Prior,
-    /// Whether f, and the gⱼ, keep their kernels.
+    /// Whether f, and the gⱼ, keep their kernels as they were fitted.
     pub(super) keeps_kernels: [bool; 2],
     /// How much wider the fitted prior's posterior is at a typical row.
     pub(super) widening: f64,
@@ -45,8 +44,8 @@ pub(super) struct Simplified {
     pub(super) allowance: f64,
 }
 
-/// Tries without the kernels of g, then without each of g's slopes, and last without the kernel of f. The
-/// parameters `best` were found on `searched` of the `rows`.
+/// Tries without the kernels of g, then without each of g's slopes, and last without the kernel of f. A
+/// kernel that stays is tried without its ripples. The parameters `best` were found on `searched` of the `rows`.
 pub(super) fn simplify(
     space: &Space,
     best: &[f64],
@@ -68,11 +67,11 @@ pub(super) fn simplify(
     let compared = representative(&judged, COMPARED_ROWS);
     let fitted = Trial::new(&kept.prior, &judged, &compared)?;
     let mut latest = fitted.clone();
-    let mut adopt = |kept: &mut Simplified, prior: Prior| {
+    let mut adopt = |kept: &mut Simplified, prior: Prior, is_negligible: fn(&Rise) -> bool| {
         report()?;
         let trial = Trial::new(&prior, &judged, &compared)?;
         let is_enough =
-            Rise::new(&trial, &latest).is_negligible() && trial.is_as_unsure_of_g(&fitted);
+            is_negligible(&Rise::new(&trial, &latest)) && trial.is_as_unsure_of_g(&fitted);
         if is_enough {
             let typical = |trial: &Trial| quantile(trial.deviations(&compared), 0.5);
             let misfit = (Rise::new(&trial, &fitted).if_real() / count as f64).sqrt();
@@ -84,24 +83,30 @@ pub(super) fn simplify(
         Ok::<_, GpError>(is_enough)
     };
 
-    let [f, gains] = space.groups();
-    let mut parameters = space.faded(best, gains.clone());
-    if gains.is_empty() || adopt(&mut kept, space.prior(&parameters)?)? {
-        kept.keeps_kernels[1] = false;
-        for state in (0..rows.states()).rev() {
+    let mut parameters = best.to_vec();
+    for (group, components) in space.groups().into_iter().enumerate().rev() {
+        let with = |kept: &Simplified, parameters: &[f64]| {
+            space.prior(parameters)?.with_trends(kept.prior.trends().to_vec())
+        };
+        let smooth = space.smoothed(&parameters, components.clone());
+        let faded = space.faded(&smooth, components.clone());
+        let (without, smoother) = (with(&kept, &faded)?, with(&kept, &smooth)?);
+        let goes = components.is_empty() || adopt(&mut kept, without, Rise::is_chance)?;
+        if goes {
+            (parameters, kept.keeps_kernels[group]) = (faded, false);
+        } else if smooth != parameters && adopt(&mut kept, smoother, Rise::is_slight)? {
+            (parameters, kept.keeps_kernels[group]) = (smooth, false);
+        }
+        // A kernel of g that stays would only take over from its slopes.
+        for state in (0..rows.states()).rev().filter(|_| goes && components.start > 0) {
             let mut trends = kept.prior.trends().to_vec();
             trends.retain(|own| own.component == 0 || own.shape.sloping_state() != Some(state));
             if trends.len() < kept.prior.trends().len() {
                 let level = kept.prior.clone().with_trends(trends)?;
-                adopt(&mut kept, level)?;
+                adopt(&mut kept, level, Rise::is_chance)?;
             }
         }
-    } else {
-        parameters = best.to_vec();
     }
-    let straight = space.prior(&space.faded(&parameters, f))?;
-    let straight = straight.with_trends(kept.prior.trends().to_vec())?;
-    kept.keeps_kernels[0] = !adopt(&mut kept, straight)?;
     Ok(kept)
 }
 
@@ -161,7 +166,13 @@ impl Rise {
         if self.size > SIGNIFICANT * self.standard_error { self.size } else { 0.0 }
     }
 
-    fn is_negligible(&self) -> bool {
+    /// Within one standard error (Breiman et al., 1984), or slight.
+    fn is_slight(&self) -> bool {
         self.size < self.standard_error.max(SLIGHT * self.base).min(LARGE * self.base)
+    }
+
+    /// A smooth part costs little time, so it stays however slight it is, if it is real.
+    fn is_chance(&self) -> bool {
+        self.is_slight() && self.if_real() == 0.0
     }
 }

@@ -166,15 +166,19 @@ impl<'a> Space<'a> {
         components.flat_map(|c| c * width + 1..(c + 1) * width).collect()
     }
 
-    /// The same parameters, with the kernels of these components too faint and too smooth to bend a trend.
+    /// The same parameters, with no length scale of these components under the usual one.
+    pub(super) fn smoothed(&self, parameters: &[f64], components: Components) -> Vec<f64> {
+        let mut smooth = parameters.to_vec();
+        for place in self.lengthscale_places(components) {
+            smooth[place] = smooth[place].max(USUAL_LENGTHSCALE);
+        }
+        smooth
+    }
+
+    /// The same parameters, with the kernels of these components too faint to bend a trend.
     pub(super) fn faded(&self, parameters: &[f64], components: Components) -> Vec<f64> {
         let mut faded = parameters.to_vec();
-        for logs in
-            faded.chunks_exact_mut(self.per_component()).take(components.end).skip(components.start)
-        {
-            logs[0] -= FADING.ln();
-            logs[1..].iter_mut().for_each(|log| *log = log.max(USUAL_LENGTHSCALE));
-        }
+        components.for_each(|component| faded[component * self.per_component()] -= FADING.ln());
         faded
     }
 
