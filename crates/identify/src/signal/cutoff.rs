@@ -145,20 +145,35 @@ fn first_quiet(ladder: &[Instants]) -> usize {
     shares.iter().position(|&share| share <= ABOUT_AS_GOOD * least).unwrap_or(0)
 }
 
-/// How many rungs to skip because the motion is so slow that their rows would only repeat each other.
+/// How many rungs to skip because they would add only noise to a motion that is far slower. The cutoff
+/// then follows the motion, and not the rate, so a faster log of the same motion gives no worse rows.
 fn wasted_rungs(ladder: &[Instants]) -> usize {
     /// The cutoff stays this many rungs above the lowest that still passes the whole target.
-    const HEADROOM: usize = 3;
-    /// A cutoff passes the whole target if it removes less than this share of the variance.
-    const LOST: f64 = 1e-3;
-    let passes_all = |rows: &&Instants| {
-        let low = rows.at_most(PROBE_ROWS);
-        let high = Instants { stride: ladder[0].stride, ..low.clone() };
-        (0..low.grid.periods.len()).all(|chain| {
-            let (low, high) = (low.derivative(chain, low.order), high.derivative(chain, low.order));
+    const HEADROOM: usize = 2;
+    /// A cutoff passes the whole target if the octave above it holds less than this share of the variance,
+    /// and all that it removes is no more than that and the noise.
+    const LOST: f64 = 5e-3;
+    /// A slow encoder's rounding isn't white, and can be this many times what its level predicts.
+    const NOISE_DOUBT: f64 = 3.0;
+    /// The rows that are left for each chain, at the least. A step test has its few in the steps.
+    const PLENTY: usize = 500;
+    let order = ladder[0].order;
+    let lost = |rung: usize, higher: usize| {
+        let low = ladder[rung].at_most(PROBE_ROWS);
+        let high = Instants { stride: ladder[higher].stride, ..low.clone() };
+        let share = |chain| {
+            let (low, high) = (low.derivative(chain, order), high.derivative(chain, order));
             let lost: f64 = low.iter().zip(&high).map(|(low, high)| (low - high).powi(2)).sum();
-            lost < LOST * square(&centred(&high))
-        })
+            lost / square(&centred(&high))
+        };
+        (0..low.grid.periods.len()).map(share).fold(0.0, f64::max)
     };
-    ladder[1..].iter().take_while(passes_all).count().saturating_sub(HEADROOM)
+    let allowed = LOST + NOISE_DOUBT * noise_share(&ladder[0], order);
+    let harmless = (1..ladder.len()).take_while(|&rung| lost(rung, 0) < allowed).count();
+    let plenty = PLENTY * ladder[0].grid.periods.len();
+    let is_enough = |&rung: &usize| {
+        ladder[rung - HEADROOM].untapered().len() >= plenty && lost(rung, rung - 2) < LOST
+    };
+    let lowest = (HEADROOM + 1..=harmless).rev().find(is_enough);
+    lowest.map_or(0, |rung| rung - HEADROOM)
 }
