@@ -192,7 +192,7 @@ impl fmt::Display for Assumption {
             Self::Start { sizes } => format!("The plant starts within ({}) of the reference.", list(sizes)),
             Self::Rigid { below_hz: None } => "The plant has no resonance that the controller would excite.".into(),
             Self::Rigid { below_hz: Some(hertz) } => format!(
-                "The plant has no resonance below {} Hz. The loop stays stable with a mode of 2% damping anywhere above that, but the bounds leave out the mode's own ringing.",
+                "The plant has no resonance below {} Hz. The loop stays stable with a mode of 2% damping anywhere above that. The bounds allow for its ringing after the first input, but not for any that the loop or a disturbance adds.",
                 brief(*hertz)
             ),
             Self::Filtered { cutoff_hz } => format!(

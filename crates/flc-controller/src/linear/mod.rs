@@ -8,4 +8,5 @@ pub(crate) mod quadrature;
 pub(crate) mod replay;
 pub(crate) mod resonance;
 pub(crate) mod response;
+pub(crate) mod ringing;
 pub(crate) mod system;

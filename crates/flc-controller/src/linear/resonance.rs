@@ -10,7 +10,7 @@ use crate::law::lanes::Lanes;
 use crate::law::matrix::{Matrix, root_bound};
 
 /// The damping ratio of a mode: that of bolted metal.
-const DAMPING: f64 = 0.02;
+pub(super) const DAMPING: f64 = 0.02;
 /// The ratio between the frequencies that are tried. A mode's peak is twice as wide.
 const RUNG: f64 = 1.0 + DAMPING;
 /// Above this many times the loop's own rates, its gain at a mode's peak is far below one.

@@ -5,6 +5,7 @@ use numerics::{absolute_dot, check, dot};
 use super::outputs::Outputs;
 use super::quadrature::{Kicks, Mass};
 use super::replay::{Extent, largest_residual, replay};
+use super::ringing::{Jolt, Ringing};
 use super::system::{Run, System};
 use crate::code::rounding::Rounding;
 use crate::error::ControlError;
@@ -41,6 +42,7 @@ pub(crate) struct Response {
     pub(crate) rounding: Vec<f64>,
     /// The response to the replayed residuals, or zeros.
     pub(crate) replayed: Vec<f64>,
+    pub(crate) ringing: Ringing,
     /// The most that the replayed residuals can have moved the push by, on each of the first slices.
     early_pushes: Vec<f64>,
     /// The response to the initial error on each slice. The last holds for all later slices.
@@ -59,6 +61,7 @@ impl Response {
     pub(crate) fn new(
         system: &System,
         conditions: &ChainConditions,
+        jolt: Option<Jolt>,
         extent: Extent,
         task: &Task,
         slicing: Slicing,
@@ -69,6 +72,8 @@ impl Response {
         let by_phase =
             (0..bins[0].masses.len()).map(|at| bins.iter().map(|bin| bin.masses[at].total).sum());
         let unit = system.outputs.largest(by_phase);
+        let mut initial_error = conditions.initial_error.clone();
+        jolt.into_iter().for_each(|jolt| jolt.displace(&mut initial_error));
         let mut response = Self {
             sensor: if system.is_sampled {
                 follower.sensor(conditions, gaussian_tail(slicing.holds as f64, task.delta))?
@@ -79,7 +84,8 @@ impl Response {
                 Disturbance::Replayed(residuals) => replay(system, residuals, extent, task, pace)?,
                 Disturbance::Within(_) => vec![0.0; system.outputs.count()],
             },
-            free: follower.free(&conditions.initial_error)?,
+            free: follower.free(&initial_error)?,
+            ringing: jolt.map(|jolt| jolt.ringing(system, slicing)).unwrap_or_default(),
             rounding: vec![0.0; system.outputs.count()],
             early_pushes: Vec::new(),
             bins,

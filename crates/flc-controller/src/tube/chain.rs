@@ -90,7 +90,7 @@ impl<'a> Chain<'a> {
 
     /// The outputs on this slice, if d is within `claim` on it. Every range holds zero.
     pub(super) fn reach(&self, claim: Claim) -> Reach {
-        let Response { bins, sensor, replayed, .. } = self.response;
+        let Response { bins, sensor, replayed, ringing, .. } = self.response;
         let mut by_phase = self.inherited.clone();
         for bin in bins.iter().take_while(|bin| bin.nearest == 0) {
             let recent =
@@ -104,7 +104,8 @@ impl<'a> Chain<'a> {
         let around = |known: Interval, output: usize| {
             let replayed =
                 if output == self.outputs.push() { replayed_push } else { replayed[output] };
-            let either_way = sensor[output] + replayed + free[output];
+            let either_way =
+                sensor[output] + replayed + free[output] + ringing.at(self.budgets.len(), output);
             let range = known + Interval::new(-down[output] - either_way, up[output] + either_way);
             range.widened((ROUNDING - 1.0) * range.magnitude())
         };
@@ -141,7 +142,7 @@ impl<'a> Chain<'a> {
         let steady = ErrorBudget {
             model: 0.0,
             disturbance: response.replayed[0],
-            sampling: known,
+            sampling: known + response.ringing.at(slice, 0),
             state_error: response.sensor[0],
             initial_error: response.free(slice)[0],
         };

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use numerics::dot;
+
 use super::spans::Spans;
 use super::timeline::Timeline;
 use crate::code::program::Program;
 use crate::error::ControlError;
-use crate::law::design::Design;
+use crate::law::design::{Design, OnReference};
 use crate::linear::replay::Extent;
 use crate::linear::response::Response;
+use crate::linear::ringing::Jolt;
 use crate::linear::system::System;
 use crate::model::Model;
 use crate::pace::Pace;
-use crate::task::conditions::Conditions;
+use crate::task::conditions::{ChainConditions, Conditions};
 use crate::task::resolved::Task;
 
 pub(crate) struct ClosedLoop<'a> {
@@ -59,9 +62,16 @@ impl<'a> ClosedLoop<'a> {
         pace: &Pace,
     ) -> Result<(), ControlError> {
         let (systems, slicing) = (self.systems(), self.timeline.slicing);
-        let chains = systems.iter().zip(&self.conditions.chains);
-        let found = chains
-            .map(|(system, acting)| Response::new(system, acting, extent, task, slicing, pace));
+        let start = OnReference::new(self.model, &task.tracking, 0.0)?;
+        let respond = |(chain, acting): (usize, &ChainConditions)| {
+            // A reference that is undefined at the start is refused for that.
+            let needed = start.as_ref().map_or(0.0, |start| start.demand[chain].abs());
+            let feedback = task.tracking.gains[chain].feedback(self.model.order());
+            let step = needed + dot(&feedback, &acting.initial_error);
+            let jolt = self.conditions.rigid_below.map(|lowest_hz| Jolt { step, lowest_hz });
+            Response::new(&systems[chain], acting, jolt, extent, task, slicing, pace)
+        };
+        let found = self.conditions.chains.iter().enumerate().map(respond);
         let mut responses: Vec<Response> = found.collect::<Result<_, _>>()?;
         let roundings = self.code.iter().flat_map(|code| &code.roundings);
         for ((response, system), rounding) in responses.iter_mut().zip(&systems).zip(roundings) {

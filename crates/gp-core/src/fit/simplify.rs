@@ -28,6 +28,8 @@ const SIGNIFICANT: f64 = 2.0;
 /// rows then can't tell that g from the part, as under feedback, and the part is what says so.
 const CONFOUNDED: f64 = 2.0;
 const UNSURE: f64 = 0.05;
+/// If a g's deviation is over this share of it, every part stays: a simpler model would claim to know it.
+const HARDLY_SHOWN: f64 = 0.5;
 /// A function peaks at about three times its root mean square, and a band is over four deviations wide.
 const DEVIATIONS_PER_MISFIT: f64 = 0.7;
 /// The rows at which deviations are compared.
@@ -66,6 +68,9 @@ pub(super) fn simplify(
     let judged = rows.select(spaced(rows.len(), count));
     let compared = representative(&judged, COMPARED_ROWS);
     let fitted = Trial::new(&kept.prior, &judged, &compared)?;
+    if fitted.hardly_shows_g() {
+        return Ok(kept);
+    }
     let mut latest = fitted.clone();
     let mut adopt = |kept: &mut Simplified, prior: Prior, is_negligible: fn(&Rise) -> bool| {
         report()?;
@@ -132,6 +137,15 @@ impl Trial {
     /// The deviation of f + g·u at each of the `compared` rows.
     fn deviations<'a>(&'a self, compared: &'a Rows) -> impl Iterator<Item = f64> + 'a {
         self.at_compared.iter().zip(compared.iter()).map(|(at, (_, u, _))| at.sd_at(u))
+    }
+
+    /// Whether that holds for all the gⱼ together, since one input of several may have no effect.
+    fn hardly_shows_g(&self) -> bool {
+        let doubt = |at: Prediction| {
+            let doubts = (1..at.components()).map(|gain| at.sd(gain) / at.mean(gain).abs());
+            doubts.reduce(f64::min).unwrap_or(0.0)
+        };
+        quantile(self.at_compared.iter().map(doubt), 0.5) > HARDLY_SHOWN
     }
 
     fn is_as_unsure_of_g(&self, fitted: &Self) -> bool {
