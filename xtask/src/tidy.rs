@@ -25,11 +25,12 @@ enum Uses {
 }
 
 /// Every crate, named without the prefix `rhogap-`.
-const CRATES: [(&str, Uses); 17] = [
+const CRATES: [(&str, Uses); 18] = [
     ("numerics", Uses::Only(&[])),
     ("kernels", Uses::Only(&[])),
     ("gp-core", Uses::Only(&["kernels"])),
     ("uniform-bounds", Uses::Only(&["kernels", "gp-core"])),
+    ("regression", Uses::Only(&["kernels", "gp-core", "uniform-bounds"])),
     ("fill-distance", Uses::Only(&[])),
     ("rigid-body", Uses::Only(&[])),
     ("identify", Uses::Only(&["kernels", "gp-core", "rigid-body"])),

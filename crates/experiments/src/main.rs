@@ -4,6 +4,7 @@
 
 mod advice;
 mod arm;
+mod band;
 mod coverage;
 mod ldm_control;
 mod ldm_filter;
@@ -35,6 +36,7 @@ const EXPERIMENTS: &[(&str, Experiment)] = &[
     ("rho-gap", rho_gap::run),
     ("advice", advice::run),
     ("coverage", coverage::run),
+    ("band", band::run),
     ("arm", arm::run),
     ("seven-joints", seven_joints::run),
     ("ldm-linear", ldm_linear::run),

@@ -4,6 +4,7 @@ use std::mem::take;
 
 use crate::canvas::{Canvas, INK, Point, rectangle};
 use crate::legend::Legend;
+use crate::numbers::PanelNumbers;
 use crate::panel::Panel;
 use crate::plan::Plan;
 
@@ -40,6 +41,11 @@ impl Figure {
     pub fn panel_size(self, width: f64, height: f64) -> Self {
         let usable = |side: f64| if side >= 50.0 { side.min(4000.0) } else { 50.0 };
         Self { panel_size: [width, height].map(usable), ..self }
+    }
+
+    /// What each panel shows, for other plotting tools.
+    pub fn numbers(&self) -> Vec<PanelNumbers> {
+        self.panels.iter().map(PanelNumbers::of).collect()
     }
 
     /// The figure as one `<svg>` element, for a file or to stand inline in HTML.

@@ -10,6 +10,7 @@ mod heat_map;
 mod layer;
 mod legend;
 mod marks;
+mod numbers;
 mod panel;
 mod plan;
 #[cfg(feature = "png")]
@@ -23,6 +24,7 @@ pub use figure::Figure;
 pub use grid::Grid;
 pub use heat_map::HeatMap;
 pub use layer::Layer;
+pub use numbers::{PanelNumbers, Series};
 pub use panel::Panel;
 #[cfg(feature = "png")]
 pub use raster::PngError;

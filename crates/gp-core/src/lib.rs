@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod columns;
+mod covariance;
 mod crowded;
 mod error;
 mod factor;

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use numpy::{AsSliceError, PyReadonlyArrayDyn};
+use numpy::{AsSliceError, PyArray1, PyReadonlyArrayDyn};
 use pyo3::exceptions::{PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -22,6 +22,9 @@ pyo3::create_exception!(
 
 /// An aligned array in C order. The Python half converts any other.
 pub(crate) type Floats<'py> = PyReadonlyArrayDyn<'py, f64>;
+
+/// An answer's values, which the Python half shapes.
+pub(crate) type Flat<'py> = Bound<'py, PyArray1<f64>>;
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
 
@@ -74,6 +77,7 @@ convert! {
     fill_distance::Error => Self::value,
     ldm::Refusal => |refusal: ldm::Refusal| Self(RefusedError::new_err(refusal.to_string())),
     serde_json::Error => Self::value,
+    regression::Error => |error| Error::from(error).into(),
     gp_core::GpError => |error| Error::from(error).into(),
     flc_controller::ControlError => |error| Error::from(error).into(),
     ldm::Error => |error| Error::Ldm(error).into(),

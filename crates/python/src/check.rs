@@ -6,8 +6,9 @@ use pyo3::prelude::*;
 use rhogap::{CheckOptions, Report, Span, Table, TaskSettings};
 
 use crate::call::{Floats, Outcome, Stop};
-use crate::jobs::{Answer, write};
+use crate::jobs::Answer;
 use crate::model::Model;
+use crate::page::Page;
 use crate::settings::Task;
 
 /// How the log is read, and the task that it is of.
@@ -45,10 +46,11 @@ pub(crate) fn check(
             Some(paths) => fit.check(&paths, &options, &stop.progress()),
             None => fit.check_table(table, &options, &stop.progress()),
         }?;
-        write(report, || Ok(Report::of_check(&check)))?;
         let found = check.agreement();
         let residuals = found.chains.iter().map(|chain| chain.residuals.clone());
         let arrays = std::iter::once(found.times.clone()).chain(residuals).collect();
-        Ok(Answer::new(&check.summary(), &check, arrays))
+        let answer = Answer::new(&check.summary(), &check, arrays);
+        let page = Page::new(move |_| Ok(Report::of_check(&check)));
+        Ok(answer.with_page(page.saved(report, &stop.progress())?))
     })
 }

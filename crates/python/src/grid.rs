@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow::Continue;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ldm::{
     Axis, Density, EnergyTable, GaussianMixture, Graph, Grid, MixtureOptions, Refinement,
@@ -10,9 +11,10 @@ use ldm::{
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
-use rhogap::{FormulaEnergy, FormulaStep};
+use rhogap::{FormulaEnergy, FormulaStep, Report};
 
 use crate::call::{Failure, Floats, Outcome, guarded, released};
+use crate::page::Page;
 
 /// Either width is read in place.
 #[derive(FromPyObject)]
@@ -173,7 +175,7 @@ pub(crate) fn filtered_rows<'py>(
 }
 
 #[pyclass(frozen)]
-pub(crate) struct GridLdm(ldm::GridLdm);
+pub(crate) struct GridLdm(Arc<ldm::GridLdm>);
 
 #[pymethods]
 impl GridLdm {
@@ -193,11 +195,20 @@ impl GridLdm {
             let step = FormulaStep::new(&step, grid.shape().1, &disturbance)?;
             let refinement = Refinement { threshold: Threshold::from_energy(threshold)?, depth };
             let go_on = |_| Continue(());
-            Ok(Self(match &energy {
-                Bounded::Mixture(own) => ldm::GridLdm::sound(&grid, own, &step, refinement, go_on),
-                Bounded::Formula(own) => ldm::GridLdm::sound(&grid, own, &step, refinement, go_on),
-                Bounded::Table(own) => ldm::GridLdm::sound(&grid, own, &step, refinement, go_on),
-            }?))
+            Ok(Self(
+                match &energy {
+                    Bounded::Mixture(own) => {
+                        ldm::GridLdm::sound(&grid, own, &step, refinement, go_on)
+                    }
+                    Bounded::Formula(own) => {
+                        ldm::GridLdm::sound(&grid, own, &step, refinement, go_on)
+                    }
+                    Bounded::Table(own) => {
+                        ldm::GridLdm::sound(&grid, own, &step, refinement, go_on)
+                    }
+                }?
+                .into(),
+            ))
         })
     }
 
@@ -208,7 +219,7 @@ impl GridLdm {
 
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> Outcome<Self> {
-        released(py, || Ok(Self(ldm::GridLdm::load(path)?)))
+        released(py, || Ok(Self(ldm::GridLdm::load(path)?.into())))
     }
 
     fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
@@ -241,6 +252,12 @@ impl GridLdm {
     ) -> Outcome<String> {
         let threshold = Threshold::from_energy(threshold)?;
         released(py, || Ok(rhogap::plot_grid_ldm(&self.0, threshold, axes, at.as_deref())?))
+    }
+
+    fn page(&self, threshold: Option<f64>) -> Outcome<Page> {
+        let (ldm, threshold) =
+            (Arc::clone(&self.0), threshold.map(Threshold::from_energy).transpose()?);
+        Ok(Page::new(move |_| Report::of_grid_ldm(&ldm, threshold)))
     }
 
     fn admitted_volume(&self, py: Python, threshold: f64) -> Outcome<f64> {

@@ -1,22 +1,25 @@
-//! The jobs that take a model and a task. Each answer is plain data, so that it pickles.
+//! The jobs that take a model and a task. But for its page, each answer is plain data, so that it pickles.
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rhogap::{
-    AdviceOptions, Columns, Error, ExportOptions, GapOptions, GapSettings, Report, Urdf, Verdict,
+    AdviceOptions, Columns, Error, ExportOptions, Fit, GapOptions, GapSettings, Progress, Report,
+    Urdf, Verdict, unobserved,
 };
 use serde::Serialize;
 
 use crate::call::{Outcome, Stop};
 use crate::model::Model;
+use crate::page::Page;
 use crate::settings::{Task, strategy};
 
-/// The command's JSON, its text, and arrays.
-pub(crate) struct Answer(String, String, Vec<Vec<f64>>);
+/// The command's JSON, its text, arrays, and its report.
+pub(crate) struct Answer(String, String, Vec<Vec<f64>>, Option<Page>);
 
 #[derive(Serialize)]
 struct WithTables<S> {
@@ -27,12 +30,22 @@ struct WithTables<S> {
 
 impl Answer {
     pub(crate) fn new(summary: &impl Serialize, text: impl Display, arrays: Vec<Vec<f64>>) -> Self {
-        Self(serde_json::to_string(summary).unwrap_or_default(), text.to_string(), arrays)
+        Self(serde_json::to_string(summary).unwrap_or_default(), text.to_string(), arrays, None)
+    }
+
+    pub(crate) fn with_page(self, page: Page) -> Self {
+        Self(self.0, self.1, self.2, Some(page))
     }
 
     /// Its arrays are the edges of the tube's slices and its errors, if there are bounds.
-    fn of_verdict(verdict: &Verdict) -> Self {
-        Self::with_tube(&verdict.summary(), verdict, verdict)
+    fn of_verdict(
+        fit: &Arc<Fit>,
+        verdict: Verdict,
+        report: Option<PathBuf>,
+    ) -> Result<Self, Error> {
+        let answer = Self::with_tube(&verdict.summary(), &verdict, &verdict);
+        let page = page(fit, move |fit, _| Report::of_verdict(fit, &verdict, None));
+        Ok(answer.with_page(page.saved(report, &unobserved)?))
     }
 
     /// The same under another summary and text.
@@ -60,16 +73,17 @@ impl<'py> IntoPyObject<'py> for Answer {
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         let arrays: Vec<_> =
             self.2.into_iter().map(|array| PyArray1::from_vec(py, array)).collect();
-        (self.0, self.1, arrays).into_pyobject(py)
+        (self.0, self.1, arrays, self.3).into_pyobject(py)
     }
 }
 
-/// The page is made only if it was asked for.
-pub(crate) fn write(
-    report: Option<PathBuf>,
-    page: impl FnOnce() -> Result<Report, Error>,
-) -> Result<(), Error> {
-    report.map_or(Ok(()), |path| page()?.save(path))
+/// A page on `fit` as it is now, whatever rows it gets later.
+fn page(
+    fit: &Arc<Fit>,
+    draw: impl Fn(&Fit, Progress) -> Result<Report, Error> + Send + Sync + 'static,
+) -> Page {
+    let fit = Arc::clone(fit);
+    Page::new(move |progress| draw(&fit, progress))
 }
 
 #[pyfunction]
@@ -85,8 +99,7 @@ pub(crate) fn certify(
         let (task, progress) = (task.settings()?, stop.progress());
         let verdict =
             if tune { fit.tune(&task, &progress) } else { fit.certify(&task, &progress) }?;
-        write(report, || Report::of_verdict(fit, &verdict, None))?;
-        Ok(Answer::of_verdict(&verdict))
+        Ok(Answer::of_verdict(fit, verdict, report)?)
     })
 }
 
@@ -106,8 +119,9 @@ pub(crate) fn export(
     model.with(py, |fit| {
         let export = fit.export(&task.settings()?, &options, &stop.progress())?;
         let summary = export.summary(&export.save(out)?);
-        write(report, || Report::of_verdict(fit, export.verdict(), None))?;
-        Ok(Answer::with_tube(&summary, &export, export.verdict()))
+        let answer = Answer::with_tube(&summary, &export, export.verdict());
+        let page = page(fit, move |fit, _| Report::of_verdict(fit, export.verdict(), None));
+        Ok(answer.with_page(page.saved(report, &unobserved)?))
     })
 }
 
@@ -127,11 +141,12 @@ pub(crate) fn simulate(
         let plant = fit.plant(&plant.0, &plant.1, plant.2.map(Urdf::read).transpose()?.as_ref())?;
         let simulation = fit.simulate_observed(&*plant, &task, step, &stop.progress())?;
         let run = &simulation.trajectory;
-        write(report, || {
-            Report::of_verdict(fit, &fit.certify(&task, &stop.progress())?, Some(run))
-        })?;
         let series = [&run.times, &run.states, &run.errors, &run.inputs].map(Vec::clone);
-        Ok(Answer::new(&simulation.summary(), &simulation, series.into()))
+        let answer = Answer::new(&simulation.summary(), &simulation, series.into());
+        let page = page(fit, move |fit, progress| {
+            Report::of_verdict(fit, &fit.certify(&task, progress)?, Some(&simulation.trajectory))
+        });
+        Ok(answer.with_page(page.saved(report, &stop.progress())?))
     })
 }
 
@@ -148,8 +163,9 @@ pub(crate) fn gaps(
     let definition = GapSettings { neighbours, window, ..GapSettings::default() };
     model.with(py, |fit| {
         let gaps = fit.gaps(&task.settings()?, &GapOptions { definition, at, axes })?;
-        write(report, || Ok(Report::of_gaps(fit, &gaps)))?;
-        Ok(Answer::with_tables(gaps.summary(), &gaps, vec![gaps.map_table()]))
+        let answer = Answer::with_tables(gaps.summary(), &gaps, vec![gaps.map_table()]);
+        let page = page(fit, move |fit, _| Ok(Report::of_gaps(fit, &gaps)));
+        Ok(answer.with_page(page.saved(report, &unobserved)?))
     })
 }
 
@@ -162,7 +178,7 @@ pub(crate) fn arm_gaps(
 ) -> Outcome<Answer> {
     model.with(py, |fit| {
         let survey = fit.arm_gaps(&task.settings()?)?;
-        write(report, || Ok(Report::of_arm_gaps(fit, &survey)))?;
+        report.map_or(Ok(()), |path| Report::of_arm_gaps(fit, &survey).save(path))?;
         Ok(Answer::new(&survey, &survey, Vec::new()))
     })
 }
@@ -181,10 +197,11 @@ pub(crate) fn advise(
     let options = AdviceOptions { strategy: strategy(&name)?, rows, reach, bandwidth };
     model.with(py, |fit| {
         let advice = fit.advise(&task.settings()?, &options, &stop.progress())?;
-        write(report, || Report::of_advice(fit, &advice))?;
         // A sweep that is too long for a table still has its formulas.
         let tables = advice.sweep_table().ok().flatten().into_iter().collect();
-        Ok(Answer::with_tables(advice.summary(), &advice, tables))
+        let answer = Answer::with_tables(advice.summary(), &advice, tables);
+        let page = page(fit, move |fit, _| Report::of_advice(fit, &advice));
+        Ok(answer.with_page(page.saved(report, &unobserved)?))
     })
 }
 
@@ -201,7 +218,8 @@ pub(crate) fn select(
     model.with(py, |fit| {
         let kept =
             fit.select(&task.settings()?, rows, strategy(strategy_name)?, &stop.progress())?;
-        let [verdict, whole] = [&kept.verdict, &kept.whole].map(Answer::of_verdict);
-        Ok((kept.rows, kept.fit.into(), verdict, whole))
+        let smaller = Arc::new(kept.fit);
+        let verdict = Answer::of_verdict(&smaller, kept.verdict, None)?;
+        Ok((kept.rows, smaller.into(), verdict, Answer::of_verdict(fit, kept.whole, None)?))
     })
 }

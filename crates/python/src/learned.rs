@@ -11,7 +11,8 @@ use rhogap::{
 
 use crate::call::{Failure, Floats, Outcome, Stop, released, undivided};
 use crate::grid::{Filtered, FilteredRows, filtered, filtered_rows};
-use crate::jobs::{Answer, write};
+use crate::jobs::Answer;
+use crate::page::Page;
 use crate::settings::Filtering;
 
 #[derive(FromPyObject)]
@@ -50,9 +51,9 @@ impl Training {
             seed,
         };
         let fit = LdmFit::even_if_failing(data, &options, &stop.progress())?;
-        write(report, || Report::of_ldm(&fit))?;
-        let answer = Answer::new(&fit.summary(), &fit, Vec::new());
-        Ok((LearnedLdm(fit.model), answer))
+        let (model, answer) = (fit.model.clone(), Answer::new(&fit.summary(), &fit, Vec::new()));
+        let page = Page::new(move |_| Report::of_ldm(&fit)).saved(report, &stop.progress())?;
+        Ok((LearnedLdm(model), answer.with_page(page)))
     }
 }
 

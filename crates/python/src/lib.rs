@@ -5,13 +5,16 @@ mod call;
 mod check;
 mod control;
 mod distances;
+mod functions;
 mod grid;
 mod jobs;
 mod learned;
 mod model;
 mod online;
+mod page;
 mod planner;
 mod prediction;
+mod regressor;
 mod settings;
 
 #[pyo3::pymodule]
@@ -29,6 +32,8 @@ mod _native {
     #[pymodule_export]
     use crate::distances::{fill_distances, fill_distances_on_grid};
     #[pymodule_export]
+    use crate::functions::{Band, draw_functions, responses};
+    #[pymodule_export]
     use crate::grid::{GridLdm, cell_centres, fit_mixture, mixture_energies, solve_graph};
     #[pymodule_export]
     use crate::jobs::{advise, arm_gaps, certify, export, gaps, select, simulate};
@@ -39,7 +44,11 @@ mod _native {
     #[pymodule_export]
     use crate::online::OnlineController;
     #[pymodule_export]
+    use crate::page::Page;
+    #[pymodule_export]
     use crate::planner::{Ensemble, Planner};
+    #[pymodule_export]
+    use crate::regressor::Regressor;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -14,6 +14,7 @@ use rhogap::{
 };
 
 use crate::call::{Failure, Floats, Outcome, Stop, guarded, lock, released, undivided};
+use crate::page::Page;
 use crate::prediction::Fields;
 use crate::settings::{Choices, Filtering};
 
@@ -173,6 +174,11 @@ impl Model {
         self.with(py, |fit| Ok(Report::of_fit(fit)?.save(path)?))
     }
 
+    fn page(&self, py: Python) -> Outcome<Page> {
+        let fit = self.present(py)?;
+        Ok(Page::new(move |_| Report::of_fit(&fit)))
+    }
+
     /// The summary as JSON, and as text.
     fn describe(&self, py: Python) -> Outcome<(String, String)> {
         self.with(py, |fit| Ok((serde_json::to_string(&fit.summary())?, fit.to_string())))
@@ -323,7 +329,7 @@ impl Model {
     pub(crate) fn with<T: Send>(
         &self,
         py: Python,
-        job: impl FnOnce(&Fit) -> Outcome<T> + Send,
+        job: impl FnOnce(&Arc<Fit>) -> Outcome<T> + Send,
     ) -> Outcome<T> {
         let fit = self.present(py)?;
         released(py, || job(&fit))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use flc_controller::Strategy;
 use pyo3::prelude::*;
-use rhogap::{Data, FitSettings, LogOptions, TaskSettings, Variant};
+use rhogap::{Data, FitSettings, LogOptions, Profile, TaskSettings, Variant};
 
 use crate::call::{Failure, Outcome};
 
@@ -41,11 +41,10 @@ impl Choices {
             ));
         }
         let fault = |name: &str, cause| Failure::value(format!("{name}: {cause}"));
-        let kernel = serde_json::from_value(self.kernel.as_str().into());
         Ok(FitSettings {
             prior_f: self.prior_f.clone(),
             prior_g: self.prior_g.clone(),
-            kernel: kernel.map_err(|cause| fault("kernel", cause))?,
+            kernel: profile(&self.kernel)?,
             variant: match &self.hyperparameters {
                 Some(json) => Variant::Given(
                     serde_json::from_str(json).map_err(|cause| fault("hyperparameters", cause))?,
@@ -88,6 +87,10 @@ impl Task {
             Failure::value(format!("{path}: {}", cause.to_string().trim_end_matches(&place)))
         })
     }
+}
+
+pub(crate) fn profile(name: &str) -> Outcome<Profile> {
+    serde_json::from_value(name.into()).map_err(|cause| Failure::value(format!("kernel: {cause}")))
 }
 
 pub(crate) fn strategy(name: &str) -> Outcome<Strategy> {

@@ -71,3 +71,13 @@ def test_an_arm_replays_another_motion(rod):
     torque = -0.5 * 4 * angle + 9.81 * np.sin(angle)
     own, heavier = (rod.replay(angle, k * torque, dt=0.002, horizon=0.5) for k in (1, 1.3))
     assert own.error < 0.02 * own.trivial_error and heavier.error > 0.1 * heavier.trivial_error
+
+
+def test_an_arm_gives_its_response_and_its_figures_but_no_band(rod):
+    found, p = rod.predict_response([0.3, 1.0], 2.0), rod.predict([0.3, 1.0])
+    assert found.mean == pytest.approx(p.mean_f + 2 * p.mean_g)
+    assert found.sd**2 == pytest.approx(p.sd_f**2 + 4 * p.cov_fg + 4 * p.sd_g**2)
+    assert rod.panels()
+    for job in (rod.band, lambda: rod.sample([0, 0])):
+        with pytest.raises(ValueError, match="arm"):
+            job()

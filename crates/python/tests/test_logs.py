@@ -70,7 +70,7 @@ def test_a_model_replays_a_log_that_it_was_not_fitted_to():
     gp = model().fit_log(ANGLE[:600], TORQUE[:600], dt=0.02)
     free = gp.replay(ANGLE[600:], TORQUE[600:], dt=0.02)
     assert free.horizon is None and free.simulated.shape == (len(free.time), 1)
-    assert_allclose(free.measured[:, 0], np.interp(free.time, TIME[:400], ANGLE[600:]), atol=0.01)
+    assert_allclose(free.measured[:, 0], np.interp(free.time, TIME[:-600], ANGLE[600:]), atol=0.01)
     assert_allclose(free.error, np.sqrt(np.mean((free.simulated - free.measured) ** 2)), rtol=0.02)
     assert free.error < 0.1 * free.trivial_error
     ahead = gp.replay(ANGLE[600:], TORQUE[600:], dt=0.02, horizon=0.5)

@@ -44,6 +44,9 @@ pub enum Error {
     /// A posterior can't be built or queried.
     #[error(transparent)]
     Posterior(GpError),
+    /// A regressor, a draw or a band can't be given.
+    #[error(transparent)]
+    Regression(regression::Error),
     /// A task doesn't suit the model, or is past a limit.
     #[error(transparent)]
     Control(ControlError),
@@ -143,6 +146,15 @@ impl From<ControlError> for Error {
             ControlError::Posterior(cause) => cause.into(),
             ControlError::Interrupted => Self::Interrupted,
             other => Self::Control(other),
+        }
+    }
+}
+
+impl From<regression::Error> for Error {
+    fn from(error: regression::Error) -> Self {
+        match error {
+            regression::Error::Posterior(cause) => cause.into(),
+            other => Self::Regression(other),
         }
     }
 }

@@ -13,6 +13,7 @@ mod export;
 mod files;
 mod fit;
 mod formula_step;
+mod functions;
 mod gaps;
 mod hyperparameters;
 mod learned;
@@ -41,6 +42,7 @@ pub use export::{Export, ExportOptions, ExportSummary};
 pub use fit::arm::{ArmSummary, JointSummary};
 pub use fit::{ChainSummary, Fit, FitSettings, FitSummary};
 pub use formula_step::{FormulaEnergy, FormulaStep};
+pub use functions::Response;
 pub use gaps::{FunctionGaps, GapOptions, GapSummary, GapSurvey, WidestGap};
 pub use hyperparameters::read_hyperparameters;
 pub use learned::{LdmColumns, LdmData, LdmFit, LdmLevel, LdmModel, LdmScore, LdmSummary};
@@ -56,6 +58,8 @@ pub use verdict::stored::StoredCertificate;
 pub use verdict::summary::{BoundsSummary, VerdictSummary};
 
 // What the signatures above need, so that this crate can be used alone.
+#[cfg(feature = "report")]
+pub use figures::{PanelNumbers, Series};
 pub use flc_controller::{
     Band, BandKind, Cause, Certificate, Code, Controller, Flags, Forecast, GapSettings, InputLimit,
     Reference, Strategy, TaskSettings,
@@ -71,3 +75,4 @@ pub use ldm::learned::{
     Ending, LearnedLdm, Method as LdmMethod, Options as LdmOptions, Transitions,
 };
 pub use logs::{Channels, Span, Table, Timing};
+pub use regression::{BoxBand, Region, Regressor};

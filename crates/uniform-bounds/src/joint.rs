@@ -1,6 +1,6 @@
 //! The band on f + g·u over a box, by the union bound.
 
-use gp_core::{Posterior, Prediction, Prior, Shape};
+use gp_core::{Posterior, Prediction, Prior, Shape, Trend};
 use numerics::{Interval, absolute_dot, check};
 
 use crate::error::BandError;
@@ -38,6 +38,17 @@ pub struct JointBand {
 impl JointBand {
     /// The band over `domain`, which has one interval per state, that fails with probability `delta`.
     pub fn new(posterior: &Posterior, domain: &[Interval], delta: f64) -> Result<Self, BandError> {
+        Self::joining(posterior, domain, delta, false)
+    }
+
+    /// With `may_join`, the sizes of steep linear trends join Δ as further degrees of freedom, if that is
+    /// narrower. The bound at a node then holds for any multiple of them, so the slack needn't allow for them.
+    pub(crate) fn joining(
+        posterior: &Posterior,
+        domain: &[Interval],
+        delta: f64,
+        may_join: bool,
+    ) -> Result<Self, BandError> {
         check::risk("delta", delta)?;
         let (prior, rows) = (posterior.prior(), posterior.rows());
         if domain.len() != prior.states() || !domain.iter().all(|side| side.width().is_finite()) {
@@ -48,7 +59,11 @@ impl JointBand {
         let jumps =
             prior.trends().iter().filter(|trend| matches!(trend.shape, Shape::Sign(_))).count();
         let widening = widening(posterior);
-        let with_reach = |reach: f64| {
+        let (steep, gentle): (Vec<Trend>, Vec<Trend>) = prior.trends().iter().partition(|trend| {
+            let kernel = &kernels[trend.component];
+            trend.shape.sloping_state().is_some_and(|state| trend.sd > kernel.slope_sd(state))
+        });
+        let with_reach = |reach: f64, joined: usize, in_slack: &[Trend]| {
             let reaches = (0..domain.len()).map(|i| {
                 reach * kernels.iter().map(|k| k.lengthscales()[i]).fold(f64::INFINITY, f64::min)
             });
@@ -57,12 +72,14 @@ impl JointBand {
                 .zip(domain)
                 .map(|(reach, side)| (0.5 * side.width() / reach).ceil().max(1.0).ln());
             let log_odds = per_axis.sum::<f64>() + jumps as f64 * 3f64.ln() - delta.ln();
-            let root_beta = tails::chi(kernels.len(), log_odds - ON_NODES.ln());
+            let root_beta = tails::chi(kernels.len() + joined, log_odds - ON_NODES.ln());
             let chain =
                 tails::chain(domain.len(), log_odds + (kernels.len() as f64 / ON_STEPS).ln());
             let step_sds = (0..kernels.len()).map(|component| {
                 let steps = reaches.clone().enumerate();
-                steps.map(|(state, reach)| slope_sd(prior, component, state) * reach).sum::<f64>()
+                steps
+                    .map(|(state, reach)| slope_sd(prior, in_slack, component, state) * reach)
+                    .sum::<f64>()
             });
             Self {
                 multiplier: widening * root_beta * posterior.error_bound().sd_factor,
@@ -76,7 +93,11 @@ impl JointBand {
             .collect();
         let best_sd = (prior.noise_sd() / count.sqrt()).max(FINEST_SD * kernels[0].sd());
         let width = |band: &Self| band.multiplier * best_sd + weighted(&band.slack, &inputs);
-        let candidates = HALVINGS.map(|halvings| with_reach(0.5f64.powi(halvings)));
+        let candidates = HALVINGS.map(|halvings| 0.5f64.powi(halvings)).flat_map(|reach| {
+            let joining =
+                (may_join && !steep.is_empty()).then(|| with_reach(reach, steep.len(), &gentle));
+            joining.into_iter().chain([with_reach(reach, 0, prior.trends())])
+        });
         candidates
             .min_by(|a, b| width(a).total_cmp(&width(b)))
             .ok_or(BandError::Domain(prior.states()))
@@ -117,9 +138,9 @@ impl JointBand {
     }
 }
 
-/// The prior deviation of a component's derivative along `state`, with that of its linear trends.
-fn slope_sd(prior: &Prior, component: usize, state: usize) -> f64 {
-    let sloping = (prior.trends().iter())
+/// The prior deviation of a component's derivative along `state`, with that of its linear `trends`.
+fn slope_sd(prior: &Prior, trends: &[Trend], component: usize, state: usize) -> f64 {
+    let sloping = (trends.iter())
         .filter(|trend| trend.component == component && trend.shape.sloping_state() == Some(state));
     sloping.fold(prior.kernel().components()[component].slope_sd(state), |sd, t| sd.hypot(t.sd))
 }

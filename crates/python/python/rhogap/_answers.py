@@ -1,4 +1,4 @@
-"""What the jobs give back. All of it is plain data, and pickles."""
+"""What the jobs give back. All of it pickles."""
 
 import json
 import pathlib
@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _native
 from ._arguments import Array
+from ._figures import Drawing, Shown, drawn
 
-# The command's JSON, its text, and flat arrays.
-Raw = tuple[str, str, list[Array]]
+# The command's JSON, its text, flat arrays, and its report.
+Raw = tuple[str, str, list[Array], _native.Page | None]
 Table = dict[str, Array]
 
 USERS_TEXT = ("names", "columns", "files")
@@ -46,7 +48,7 @@ class Replay(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """The posterior of f and g.
+    """The posterior of f and g, without the noise.
 
     Each field has the points' shape without its last axis, so one point gives floats.
     Several chains add an axis for the chain. Several inputs add an axis to the fields on
@@ -61,12 +63,26 @@ class Prediction(NamedTuple):
     cov_gg: Array
 
 
-class Answer:
-    """It prints as the command's text, and `summary` is the command's JSON."""
+class Answer(Shown):
+    """It prints as the command's text, and `summary` is the command's JSON.
+
+    A notebook shows its report, which is drawn on first use. A pickle keeps only a drawn one.
+    """
+
+    _page: _native.Page | None = None
+    _drawn: Drawing | None = None
 
     def __init__(self, raw: Raw) -> None:
         self.summary = decode(raw[0])
-        self._text = raw[1]
+        self._text, self._page = raw[1], raw[3]
+
+    def _drawing(self) -> Drawing | None:
+        if (page := self._page) is not None:
+            self._drawn, self._page = drawn(page), None
+        return self._drawn
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self), _page=None)
 
     def __repr__(self) -> str:
         return self._text

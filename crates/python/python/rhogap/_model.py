@@ -15,6 +15,8 @@ from . import _native
 from ._answers import Advice, Check, Export, Gaps, Prediction, Replay, Simulation, Verdict, decode
 from ._arguments import Formulas, Path, Periods, Span, Texts
 from ._calls import FEW, interruptible, stoppable
+from ._figures import Drawing, Shown, drawn
+from ._functions import Functions
 from ._task import Task, fields
 
 Strategy = Literal["variance", "rho-gap", "information", "farthest", "random"]
@@ -30,7 +32,7 @@ class Selection(NamedTuple):
     whole: Verdict
 
 
-class ControlAffineGP:
+class ControlAffineGP(Functions, Shown):
     """A model of chains of integrators whose highest derivatives are f(x) + g(x) u.
 
     The state lists chain after chain, each from its position up.
@@ -394,6 +396,9 @@ class ControlAffineGP:
         if self._fitted is None:
             raise ValueError("the model has no data yet: fit it first")
         return self._fitted
+
+    def _drawing(self) -> Drawing | None:
+        return None if self._fitted is None else drawn(self._fitted.page())
 
     def _warned(self) -> ControlAffineGP:
         """A script never prints the summary, so doubts about a log are raised as warnings."""

@@ -3,6 +3,7 @@
 use figures::{Colour, Figure, Grid, HeatMap, Layer, Panel};
 use ldm::{GridLdm, Threshold};
 
+use super::page::{Report, Section};
 use crate::error::{Error, require_count};
 
 /// The points along each axis of the plot.
@@ -19,7 +20,27 @@ pub fn plot_grid_ldm(
     axes: [usize; 2],
     at: Option<&[f64]>,
 ) -> Result<String, Error> {
-    let (ranges, (n, m), edge) = (ldm.grid().ranges(), ldm.grid().shape(), threshold.energy());
+    Ok(figure(ldm, Some(threshold), axes, at)?.to_svg())
+}
+
+impl Report {
+    /// The report on a grid's LDM: G over its first two axes, with the edge of what any `threshold` admits.
+    pub fn of_grid_ldm(ldm: &GridLdm, threshold: Option<Threshold>) -> Result<Self, Error> {
+        let answer = "G bounds the highest energy that the system must meet from here on.";
+        let lead = "Any other states are at the middle of the grid. Where the map is \
+                    blank, the system may leave the grid.";
+        let section = Section::new("G").text(lead).figure(&figure(ldm, threshold, [0, 1], None)?);
+        Ok(Self::new(true, "An LDM on a grid", answer, Vec::new()).with_sections(vec![section]))
+    }
+}
+
+fn figure(
+    ldm: &GridLdm,
+    threshold: Option<Threshold>,
+    axes: [usize; 2],
+    at: Option<&[f64]>,
+) -> Result<Figure, Error> {
+    let (ranges, (n, m)) = (ldm.grid().ranges(), ldm.grid().shape());
     if axes[0] == axes[1] || axes.iter().any(|&axis| axis >= n + m) {
         return Err(Error::setting(
             "axes",
@@ -44,14 +65,17 @@ pub fn plot_grid_ldm(
     };
     // Where G is ∞ the map is left blank.
     let values = map(&|value| if value.is_finite() { value } else { f64::NAN });
-    let admitted = map(&|value| f64::from(value <= edge));
     let [x, y] = axes.map(|axis| match axis.checked_sub(n) {
         Some(action) => format!("action {}", action + 1),
         None => format!("state {}", axis + 1),
     });
-    let outline = Layer::contours(&admitted, [0.5]).colour(Colour::Vermilion).size(2.0);
+    let outline = threshold.map(Threshold::energy).map(|edge| {
+        let admitted = map(&|value| f64::from(value <= edge));
+        let outline = Layer::contours(&admitted, [0.5]).colour(Colour::Vermilion).size(2.0);
+        outline.label(format!("G ≤ {}", crate::text::short(edge)))
+    });
     let panel = (Panel::new(x, y).x_limits(across[0], across[1]).y_limits(up[0], up[1]))
         .heat_map(HeatMap::new(values).label(if of_states { "G at the best action" } else { "G" }))
-        .layer(outline.label(format!("G ≤ {}", crate::text::short(edge))));
-    Ok(Figure::new(panel).panel_size(340.0, 300.0).to_svg())
+        .layers(outline);
+    Ok(Figure::new(panel).panel_size(340.0, 300.0))
 }

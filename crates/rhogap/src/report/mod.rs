@@ -7,6 +7,7 @@ mod grid;
 mod learned;
 mod model;
 mod page;
+mod regressor;
 mod tube;
 mod validation;
 

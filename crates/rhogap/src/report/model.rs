@@ -2,7 +2,7 @@
 
 use figures::{Colour, Layer, Panel, subscript};
 use flc_controller::Task;
-use gp_core::{Posterior, Predictions};
+use gp_core::{Posterior, Predictions, Rows};
 use identify::Fitted;
 use numerics::quantile;
 
@@ -13,7 +13,7 @@ use crate::fit::summary::typical_states;
 use crate::text::{list, short};
 
 /// About how many rows a panel shows.
-const DOTS: usize = 2000;
+pub(super) const DOTS: usize = 2000;
 /// How many of the largest residuals are shown in any case.
 const OUTLIERS: f64 = 100.0;
 
@@ -53,22 +53,27 @@ fn along_reference(fit: &Fitted, task: &Task) -> Result<Option<Vec<Panel>>, Erro
 }
 
 fn along_states(fit: &Fitted) -> Result<Vec<Panel>, Error> {
-    let (names, rows) = (&fit.names().states, fit.posteriors()[0].rows().x());
-    let at = |state, share| quantile(rows.iter().skip(state).step_by(names.len()).copied(), share);
-    let medians: Vec<f64> = (0..names.len()).map(|state| at(state, 0.5)).collect();
     let mut all = Vec::new();
-    for (state, name) in names.iter().enumerate() {
-        let values: Vec<f64> = spaced(at(state, 0.0), at(state, 1.0), 120).collect();
-        let mut points = medians.repeat(values.len());
-        points
-            .iter_mut()
-            .skip(state)
-            .step_by(names.len())
-            .zip(&values)
-            .for_each(|(x, value)| *x = *value);
-        all.extend(panels(fit, name, &values, &points)?);
+    for (name, (axis, points)) in fit.names().states.iter().zip(slices(fit.posteriors()[0].rows()))
+    {
+        all.extend(panels(fit, name, &axis, &points)?);
     }
     Ok(all)
+}
+
+/// For each state, values across its range, and the points that have them with the others at their medians.
+pub(super) fn slices(rows: &Rows) -> impl Iterator<Item = (Vec<f64>, Vec<f64>)> {
+    let states = rows.states();
+    let at =
+        move |state, share| quantile(rows.x().iter().skip(state).step_by(states).copied(), share);
+    let medians: Vec<f64> = (0..states).map(|state| at(state, 0.5)).collect();
+    (0..states).map(move |state| {
+        let (first, last) = (at(state, 0.0), at(state, 1.0));
+        let axis: Vec<f64> = spaced(first, last, 120).map(|value| value.min(last)).collect();
+        let mut points = medians.repeat(axis.len());
+        points.iter_mut().skip(state).step_by(states).zip(&axis).for_each(|(x, value)| *x = *value);
+        (axis, points)
+    })
 }
 
 /// A panel for each chain's f and each of its gains, at `points`, drawn against `axis`.
@@ -186,6 +191,6 @@ fn residuals(fit: &Fitted) -> Section {
         .figure(&in_pairs(panels))
 }
 
-fn dots(points: impl Iterator<Item = (f64, f64)>) -> Layer {
+pub(super) fn dots(points: impl Iterator<Item = (f64, f64)>) -> Layer {
     Layer::scatter(points).colour(Colour::Blue).size(3.0).opacity(0.45)
 }

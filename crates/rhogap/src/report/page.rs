@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use askama::Template;
-use figures::Figure;
+use figures::{Figure, PanelNumbers};
 
 use crate::error::Error;
 use crate::files::{Kind, Sources, write_atomically};
@@ -12,6 +12,7 @@ use crate::files::{Kind, Sources, write_atomically};
 #[derive(Clone, Debug, Template)]
 #[template(path = "report.html")]
 pub struct Report {
+    embedded: bool,
     positive: bool,
     headline: String,
     answer: String,
@@ -33,7 +34,7 @@ enum Block {
     Text(String),
     List(Vec<String>),
     Table(Vec<String>, Vec<Vec<String>>),
-    Svg(String),
+    Figure(Figure),
 }
 
 impl Report {
@@ -41,6 +42,7 @@ impl Report {
     pub fn new(positive: bool, headline: &str, answer: &str, details: Vec<String>) -> Self {
         let (headline, answer) = (headline.into(), answer.into());
         Self {
+            embedded: false,
             positive,
             headline,
             answer,
@@ -56,6 +58,24 @@ impl Report {
 
     pub(super) fn made_from(self, sources: &Sources) -> Self {
         Self { sources: sources.clone(), ..self }
+    }
+
+    /// The same report as one `<div>`, to stand in another page such as a notebook. Its styles stay inside it.
+    #[must_use]
+    pub fn embedded(self) -> Self {
+        Self { embedded: true, ..self }
+    }
+
+    /// The numbers behind each panel of each figure, with the title of its section.
+    pub fn panels(&self) -> Vec<(String, PanelNumbers)> {
+        let mut panels = Vec::new();
+        for Section { title, blocks } in &self.sections {
+            for block in blocks {
+                let Block::Figure(figure) = block else { continue };
+                panels.extend(figure.numbers().into_iter().map(|panel| (title.clone(), panel)));
+            }
+        }
+        panels
     }
 
     /// Writes the page, but not over a file of another kind. If that fails, any old file stays whole.
@@ -87,7 +107,7 @@ impl Section {
 
     /// Adds a figure.
     pub fn figure(self, figure: &Figure) -> Self {
-        self.with(Block::Svg(figure.to_svg()))
+        self.with(Block::Figure(figure.clone()))
     }
 
     fn with(mut self, block: Block) -> Self {

@@ -15,6 +15,7 @@ from .. import _arguments as take
 from .. import _native
 from .._arguments import Array, Formulas, Path
 from .._calls import interruptible
+from .._figures import Drawing, Shown, drawn
 from ._filter import SafetyFilter, is_single, pairs
 
 
@@ -135,7 +136,7 @@ class Plot(str):
         return str(self)
 
 
-class GridLDM:
+class GridLDM(Shown):
     """An LDM whose guarantee holds for a continuous system, at its sampling instants.
 
     If G(s, a) ≤ c, then E(s, a) ≤ c, and every successor has an action with G ≤ c.
@@ -154,6 +155,9 @@ class GridLDM:
         lipschitz: For a callable, the most that it changes over a unit of distance, or over a unit
             along each axis. The guarantee rests on it.
     """
+
+    # A file doesn't keep it.
+    _threshold: float | None = None
 
     def __init__(
         self,
@@ -180,6 +184,7 @@ class GridLDM:
         self._solved = interruptible(
             lambda: _native.GridLdm(*system, threshold, take.whole("depth", depth))
         )
+        self._threshold = threshold
 
     @classmethod
     def load(cls, path: Path) -> GridLDM:
@@ -232,6 +237,9 @@ class GridLDM:
         """
         self._solved.check(threshold)
         return SafetyFilter(self, threshold)
+
+    def _drawing(self) -> Drawing:
+        return drawn(self._solved.page(self._threshold))
 
     def __getstate__(self) -> bytes:
         with TemporaryDirectory() as folder:

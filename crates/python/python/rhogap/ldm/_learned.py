@@ -15,6 +15,7 @@ from .. import _native
 from .._answers import Answer, Raw
 from .._arguments import Array, Path, Periods, Texts
 from .._calls import interruptible, stoppable
+from .._figures import Drawing, Shown
 from ._filter import SafetyFilter, pairs
 
 
@@ -84,7 +85,7 @@ class Scores(NamedTuple):
     admitted: NDArray[np.bool_]
 
 
-class LearnedLDM:
+class LearnedLDM(Shown):
     """An estimate of the LDM, which guarantees nothing. Use `fit`, `fit_files` or `load`.
 
     A `level` is the share of the safe data that the density alone would admit. The same
@@ -101,6 +102,9 @@ class LearnedLDM:
     def __init__(self, solved: _native.LearnedLdm, check: Raw | None = None) -> None:
         self._solved = solved
         self.check = None if check is None else Answer(check)
+
+    def _drawing(self) -> Drawing | None:
+        return None if self.check is None else self.check._drawing()
 
     def _warn(self) -> LearnedLDM:
         summary = self.check.summary if self.check else {}
