@@ -1,12 +1,15 @@
 //! The LDM of a finite system.
 
+mod order;
 mod peel;
 mod queue;
+mod transitions;
 
 use numerics::check;
 use rayon::prelude::*;
 
-pub(crate) use peel::{Transitions, onward_value, state_values};
+pub(crate) use peel::state_values;
+pub(crate) use transitions::{Transitions, onward_value};
 
 use crate::error::{Error, check_not_nan};
 
@@ -128,6 +131,16 @@ impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
     }
 
     fn pair_values(&self, state_values: &[f64]) -> Vec<f64> {
+        if self.branches == 1 {
+            // A successor of −1 finds its ∞ in front, so the loop has no branches.
+            let discounted = state_values.iter().map(|value| self.discount * value);
+            let onward: Vec<f64> = std::iter::once(f64::INFINITY).chain(discounted).collect();
+            let value = |(&energy, &next): (&f64, &I)| {
+                let onward = onward[(next.into() + 1) as usize];
+                (if onward > energy { onward } else { energy }) + 0.0
+            };
+            return self.energy.par_iter().zip(self.successors).map(value).collect();
+        }
         let mut values = vec![0.0; self.energy.len()];
         values.par_chunks_mut(self.actions).enumerate().for_each(|(state, row)| {
             for (action, value) in row.iter_mut().enumerate() {
@@ -139,6 +152,8 @@ impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
 }
 
 impl<I: Copy + Into<i64> + Sync> Transitions for Graph<'_, I> {
+    const SCANS: u32 = 3;
+
     fn states(&self) -> usize {
         self.energy.len() / self.actions
     }
@@ -150,6 +165,28 @@ impl<I: Copy + Into<i64> + Sync> Transitions for Graph<'_, I> {
     #[inline]
     fn energy(&self, state: usize, action: usize) -> f64 {
         self.energy[state * self.actions + action]
+    }
+
+    fn cheapest(&self, state: usize) -> Option<usize> {
+        // Several minima at once, so that no comparison waits for the one before.
+        const LANES: usize = 8;
+        let lower = |a: f64, b: f64| if a < b { a } else { b };
+        let row = &self.energy[state * self.actions..][..self.actions];
+        let ((blocks, rest), mut lanes) = (row.as_chunks::<LANES>(), [f64::INFINITY; LANES]);
+        for block in blocks {
+            lanes = std::array::from_fn(|lane| lower(lanes[lane], block[lane]));
+        }
+        let least = lanes.iter().chain(rest).copied().fold(f64::INFINITY, lower);
+        let holds = |block: &[f64; LANES]| block.iter().fold(false, |any, &e| any | (e == least));
+        let start = LANES * blocks.iter().position(holds).unwrap_or(blocks.len());
+        let cheapest = start + row[start..].iter().position(|&energy| energy == least)?;
+        let stays = |&action: &usize| self.successors(state, action, |_| ());
+        if stays(&cheapest) {
+            return Some(cheapest);
+        }
+        (0..self.actions)
+            .filter(stays)
+            .reduce(|best, next| if row[next] < row[best] { next } else { best })
     }
 
     #[inline]

@@ -9,34 +9,9 @@
 
 use rayon::prelude::*;
 
-use super::queue::{Queue, to_key};
-
-/// A finite system, whose successors needn't be stored as lists.
-pub(crate) trait Transitions: Sync {
-    fn states(&self) -> usize;
-
-    fn actions(&self) -> usize;
-
-    fn energy(&self, state: usize, action: usize) -> f64;
-
-    /// Visits every successor and returns true, or returns false if the pair can leave the system.
-    fn successors(&self, state: usize, action: usize, visit: impl FnMut(usize)) -> bool;
-}
-
-/// The largest of `values` among a pair's successors.
-#[inline]
-pub(crate) fn onward_value(
-    system: &impl Transitions,
-    state: usize,
-    action: usize,
-    values: &[f64],
-) -> f64 {
-    let mut worst = f64::NEG_INFINITY;
-    let stays = system.successors(state, action, |next| {
-        worst = if values[next] > worst { values[next] } else { worst };
-    });
-    if stays { worst } else { f64::INFINITY }
-}
+use super::order::Order;
+use super::queue::Queue;
+use super::transitions::{Transitions, onward_value};
 
 /// min_a G(s, a) of the maximal LDM, for each state.
 pub(crate) fn state_values(system: &impl Transitions, discount: f64) -> Vec<f64> {
@@ -44,14 +19,22 @@ pub(crate) fn state_values(system: &impl Transitions, discount: f64) -> Vec<f64>
     let mut peeler = Peeler {
         system,
         discount,
-        order: actions_by_energy(system),
+        order: Order::new(system),
         values: vec![UNSETTLED; states],
         searches: vec![Search { rank: 0, best_passed: f64::INFINITY }; states],
         watchers: Watchers { heads: vec![END; states], links: Vec::new(), free: END },
         bounds: Queue::new(states),
         ready: Vec::new(),
     };
-    (0..states).for_each(|state| peeler.find_witness(state, f64::INFINITY));
+    let cheapest: Vec<_> =
+        (0..states).into_par_iter().map(|state| system.cheapest(state)).collect();
+    for (state, action) in cheapest.into_iter().enumerate() {
+        let bound = action.map_or(Some(f64::INFINITY), |action| peeler.try_witness(state, action));
+        match bound {
+            Some(bound) => peeler.queue(state, bound, f64::INFINITY),
+            None => peeler.find_witness(state, f64::INFINITY),
+        }
+    }
     peeler.settle_ready(f64::INFINITY);
     while let Some((level, state)) = peeler.bounds.pop() {
         peeler.ready.push(state);
@@ -66,7 +49,7 @@ const UNSETTLED: f64 = f64::NEG_INFINITY;
 struct Peeler<'a, T> {
     system: &'a T,
     discount: f64,
-    order: Vec<u32>,
+    order: Order,
     values: Vec<f64>,
     searches: Vec<Search>,
     watchers: Watchers,
@@ -77,9 +60,9 @@ struct Peeler<'a, T> {
 
 #[derive(Clone, Copy)]
 struct Search {
-    /// The witness's place among the state's actions, by rising energy.
+    /// Counts the witnesses: the cheapest action, those of the scans, and then each by rising energy.
     rank: u32,
-    /// The best value among the actions before it. Their values are final, since the first
+    /// The best value among the actions that were passed. Their values are final, since the first
     /// successor to settle is the worst.
     best_passed: f64,
 }
@@ -99,44 +82,68 @@ impl<T: Transitions> Peeler<'_, T> {
         }
     }
 
-    /// Moves on to the first action with no settled successor, and queues the state's new bound.
+    /// Moves on to the cheapest action with no settled successor, and queues the state's new bound.
     fn find_witness(&mut self, state: usize, level: f64) {
-        let (system, search) = (self.system, &mut self.searches[state]);
-        let order = &self.order[state * system.actions()..][..system.actions()];
+        // A sorted witness that has failed is tried once more, to pass it.
+        let mut advances = self.searches[state].rank <= T::SCANS;
         let bound = loop {
-            let Some(&action) = order.get(search.rank as usize) else { break search.best_passed };
-            let energy = system.energy(state, action as usize);
-            if energy >= search.best_passed {
-                break search.best_passed;
+            self.searches[state].rank += u32::from(std::mem::replace(&mut advances, true));
+            let action = match self.searches[state].rank.checked_sub(T::SCANS + 1) {
+                None => self.scan(state),
+                Some(place) => {
+                    self.order.get(self.system, state, place).map(|action| action as usize)
+                }
+            };
+            let Some(action) = action else { break self.searches[state].best_passed };
+            if let Some(bound) = self.try_witness(state, action) {
+                break bound;
             }
-            let onward = onward_value(system, state, action as usize, &self.values);
-            if onward == UNSETTLED {
-                let watch = |next| self.watchers.push(next, state as u32, search.rank);
-                system.successors(state, action as usize, watch);
-                break energy;
-            }
-            search.best_passed = search.best_passed.min(energy.max(self.discount * onward));
-            search.rank += 1;
         };
+        self.queue(state, bound, level);
+    }
+
+    /// Passes every action that has a settled successor, and gives the cheapest of the others.
+    fn scan(&mut self, state: usize) -> Option<usize> {
+        let (mut best_passed, mut least, mut cheapest) = (f64::INFINITY, f64::INFINITY, None);
+        for action in 0..self.system.actions() {
+            let energy = self.system.energy(state, action);
+            let onward = onward_value(self.system, state, action, &self.values);
+            if onward != UNSETTLED {
+                best_passed = best_passed.min(energy.max(self.discount * onward));
+            } else if energy < least {
+                (least, cheapest) = (energy, Some(action));
+            }
+        }
+        self.searches[state].best_passed = best_passed;
+        cheapest
+    }
+
+    /// The state's bound, if `action` is a witness or costs more than what was passed. Otherwise passes it.
+    #[inline]
+    fn try_witness(&mut self, state: usize, action: usize) -> Option<f64> {
+        let (system, search) = (self.system, &mut self.searches[state]);
+        let energy = system.energy(state, action);
+        if energy >= search.best_passed {
+            return Some(search.best_passed);
+        }
+        let onward = onward_value(system, state, action, &self.values);
+        if onward == UNSETTLED {
+            system.successors(state, action, |next| {
+                self.watchers.push(next, state as u32, search.rank)
+            });
+            return Some(energy);
+        }
+        search.best_passed = search.best_passed.min(energy.max(self.discount * onward));
+        None
+    }
+
+    fn queue(&mut self, state: usize, bound: f64, level: f64) {
         if bound >= level {
             self.ready.push(state as u32);
         } else if bound > UNSETTLED {
             self.bounds.raise(state as u32, bound);
         }
     }
-}
-
-fn actions_by_energy(system: &impl Transitions) -> Vec<u32> {
-    let mut order = vec![0; system.states() * system.actions()];
-    let rows = order.par_chunks_mut(system.actions()).enumerate();
-    rows.for_each_init(Vec::new, |keyed, (state, row)| {
-        keyed.clear();
-        keyed.extend((0..row.len()).map(|a| (to_key(system.energy(state, a)), a as u32)));
-        // The stable sort merges runs, and energies tend to fall and then rise along a row.
-        keyed.sort_by_key(|&(key, _)| key);
-        row.iter_mut().zip(keyed).for_each(|(slot, (_, action))| *slot = *action);
-    });
-    order
 }
 
 const END: usize = usize::MAX;
