@@ -49,10 +49,6 @@ pub(crate) struct Reduced {
     pub(super) bases: Vec<Basis>,
     /// U, upper triangular, with U Uᵀ = A⁻¹.
     pub(super) root: Mat<f64>,
-    /// Φᵀy/s_on².
-    moments: Vec<f64>,
-    /// yᵀy/s_on².
-    energy: f64,
     /// The weights' mean.
     pub(super) weights: Vec<f64>,
     expansions: Vec<Expansion>,
@@ -258,30 +254,31 @@ impl Reduced {
             scaled(row, column) + f64::from(u8::from(row == column))
         });
         linalg::cholesky(precision.as_mut()).ok()?;
+        let root = linalg::inverse_transpose(precision.as_ref());
+        let moments: Vec<f64> = (0..rank).map(|column| scaled(rank, column)).collect();
+        let (mut whitened, mut weights) = (vec![0.0; rank], vec![0.0; rank]);
+        times_upper(&mut whitened, &moments, &root, 0);
+        upper_times(&mut weights, &root, &whitened);
+        let misfit = scaled(rank, rank) - dot(&whitened, &whitened);
         let mut reduced = Self {
-            root: linalg::inverse_transpose(precision.as_ref()),
-            moments: (0..rank).map(|column| scaled(rank, column)).collect(),
-            energy: scaled(rank, rank),
-            weights: vec![0.0; rank],
+            root,
+            weights,
             expansions: vec![Expansion::default(); bases.len()],
-            summary: Summary { misfit: 0.0, truncation: pass.truncation },
+            summary: Summary { misfit, truncation: pass.truncation },
             limits: limits.iter().map(|limit| ONE_ROW_LENIENCY * limit).collect(),
             removals: 0,
             chosen_for: None,
             tile: Tile::new(problem.prior),
             bases,
         };
-        reduced.solve(problem.prior);
+        reduced.expand(problem.prior);
         Some(reduced)
     }
 
-    /// Brings the weights, the misfit and the expansions up to date with the root and the moments.
-    fn solve(&mut self, prior: &Prior) {
-        let whitened = room(&mut self.tile.scratch, self.weights.len());
-        times_upper(whitened, &self.moments, &self.root, 0);
-        upper_times(&mut self.weights, &self.root, whitened);
-        self.summary.misfit =
-            (self.energy - dot(whitened, whitened)).max(dot(&self.weights, &self.weights));
+    /// Brings the expansions up to date with the weights.
+    fn expand(&mut self, prior: &Prior) {
+        // The misfit holds the weights' own, whatever rounding says.
+        self.summary.misfit = self.summary.misfit.max(dot(&self.weights, &self.weights));
         let mut rest = &self.weights[..];
         for (basis, expansion) in self.bases.iter().zip(&mut self.expansions) {
             let own;
@@ -373,6 +370,8 @@ impl Reduced {
         let whitened = room(whitened, rank);
         times_upper(whitened, &values[..rank], &self.root, 0);
         let leverage = dot(whitened, whitened);
+        let surprise = values[rank] - dot(&values[..rank], &self.weights);
+        let gain = sign * surprise / (1.0 + sign * leverage);
         let stable = if sign > 0.0 {
             // Rows that approximate centres explain badly are put up with, until they have grown by a quarter.
             leverage < MOST_ADDED_LEVERAGE
@@ -381,7 +380,7 @@ impl Reduced {
         } else {
             leverage < MOST_REMOVED_SHARE
                 && self.removals < problem.rows.len().max(REMOVALS_BEFORE_REBUILD)
-                && values[rank].powi(2) < MOST_REMOVED_SHARE * self.energy
+                && -gain * surprise <= MOST_REMOVED_SHARE * self.summary.misfit
         };
         if !stable {
             return false;
@@ -406,12 +405,12 @@ impl Reduced {
                 }
             },
         );
-        let target = sign * values[rank];
-        self.moments.iter_mut().zip(&*values).for_each(|(moment, value)| *moment += target * value);
-        self.energy += target * values[rank];
+        // The sums are now A⁻¹v for the earlier A, so this is the step of recursive least squares.
+        self.weights.iter_mut().zip(&*sums).for_each(|(weight, sum)| *weight += gain * sum);
+        self.summary.misfit += gain * surprise;
         self.summary.truncation += if sign > 0.0 { truncation } else { 0.0 };
         self.removals += usize::from(sign < 0.0);
-        self.solve(problem.prior);
+        self.expand(problem.prior);
         true
     }
 }
