@@ -46,7 +46,9 @@ impl System {
 
 /// Systems with ties, infinite energies, dead ends and several successors.
 fn system(most_states: usize) -> impl Strategy<Value = System> {
-    (1..=most_states, 1..5usize, 1..4usize).prop_flat_map(|(states, actions, branches)| {
+    // The large systems have enough actions for the solver to sort some.
+    let most_actions: usize = if most_states > 10 { 12 } else { 4 };
+    (1..=most_states, 1..=most_actions, 1..4usize).prop_flat_map(|(states, actions, branches)| {
         let energy = prop_oneof![
             10 => (-2..4).prop_map(f64::from),
             10 => -2.0..4.0,
