@@ -17,6 +17,8 @@ use crate::rows::Rows;
 pub const FORMAT_VERSION: u32 = 2;
 /// Version 1 has no `widening`. This is the one that its fitted priors were released with.
 const WIDENING_OF_VERSION_1: f64 = 1.75;
+/// Up to so many rows, either factor is restored quickly.
+const QUICK_DENSE_ROWS: usize = 2000;
 
 /// A prior and its rows. The factor is computed again when it is restored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,10 @@ pub struct StoredPosterior {
     /// Only an approximate posterior has them: for each component, its points row by row.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     centres: Option<Vec<Vec<f64>>>,
+    /// Whether many rows were held at reduced rank. A fit settles for that sooner than
+    /// [`Posterior::new`], whose dense factor would take a hundred times as long to restore.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    reduced: bool,
 }
 
 impl Posterior {
@@ -62,6 +68,7 @@ impl Posterior {
             widening: prior.is_fitted().then_some(prior.widening()),
             fitted: None,
             rows: self.rows().clone(),
+            reduced: self.rank().is_some() && self.rows().len() > QUICK_DENSE_ROWS,
             omitted: self.omitted.as_deref().cloned(),
             centres: self.factor.centres().map(|all| all.into_iter().map(Vec::from).collect()),
         })
@@ -108,7 +115,10 @@ impl StoredPosterior {
         let data = Conditioning::new(prior, self.rows)?;
         let mut posterior = match &self.centres {
             Some(centres) => approximate(data, centres)?,
-            None => Posterior::automatic(data)?,
+            None => match self.reduced.then(|| data.factorise(Solver::Automatic, 0)) {
+                Some(Ok(factor)) => Posterior::from_parts(factor, data, Solver::Automatic),
+                _ => Posterior::automatic(data)?,
+            },
         };
         posterior.omitted_rows = posterior.omitted_rows.saturating_add(self.omitted_rows);
         if let Some(mut omitted) = self.omitted.filter(|_| self.centres.is_none()) {

@@ -69,6 +69,20 @@ fn a_controllers_posterior_stays_exact_and_keeps_the_rows_that_it_omits() {
 }
 
 #[test]
+fn a_file_that_was_held_at_reduced_rank_is_restored_so() {
+    // At this noise the rank drops only for a truncation that is small, and not for one at rounding level.
+    let (prior, rows) =
+        (prior(Profile::SquaredExponential, 4, 1, 2.0, 1.0, true), random_rows(2100, 4, 1, 1.0, 0));
+    let dense = Posterior::new(prior, rows).unwrap();
+    let mut file = stored(&dense);
+    assert!(dense.rank().is_none() && restored(file.clone()).unwrap().rank().is_none());
+    file["reduced"] = true.into();
+    let reduced = restored(file.clone()).unwrap();
+    assert!(reduced.rank().is_some() && !reduced.is_approximate() && gap(&reduced, &dense) < 1e-4);
+    assert_eq!(stored(&reduced), file);
+}
+
+#[test]
 fn damaged_centres_and_omitted_rows_are_refused() {
     let prior = prior(Profile::Matern32, 2, 0, 1.0, 0.1, false);
     let file = stored(&Posterior::new(prior, random_rows(9, 2, 0, 0.1, 0)).unwrap());
