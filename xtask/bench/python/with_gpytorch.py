@@ -42,3 +42,31 @@ def predict(
             return torch.cat(means).numpy(), torch.cat(variances).numpy()
 
     return work
+
+
+def sparse(
+    x: Array,
+    y: Array,
+    points: Array,
+    lengths: Array,
+    sd: float,
+    noise: float,
+    size: int,
+) -> Work:
+    """SGPR's means and variances on `size` of the rows, with given hyperparameters."""
+
+    def work() -> tuple[Array]:
+        model = Model(x / lengths, y).double()
+        model.kernel.outputscale = torch.tensor(sd**2, dtype=torch.float64)
+        model.kernel.base_kernel.lengthscale = 1.0
+        model.likelihood.noise = torch.tensor(noise**2, dtype=torch.float64)
+        centres = torch.from_numpy(x[:size] / lengths)
+        model.kernel = gpytorch.kernels.InducingPointKernel(
+            model.kernel, centres, model.likelihood
+        )
+        model.eval()
+        with torch.no_grad(), gpytorch.settings.max_cholesky_size(size + 1):
+            posterior = model(torch.from_numpy(points / lengths))
+            return (torch.cat([posterior.mean, posterior.variance]).numpy(),)
+
+    return work

@@ -3,6 +3,7 @@
 import copy
 import importlib
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -98,3 +99,21 @@ def works(
     yield lambda: learned[0].score(points[:, :1], points[:, 1:]).energy[0]
     correct, pair = learned[0].filter(), np.array([[0.1], [3.0]])
     yield lambda: correct(pair[0], pair[1]).action[0]
+
+    raw = rhogap.ControlAffineGP().fit_log(log[:, 0], log[:, 1], dt=0.01)
+    loop = {"gain": 10, "lambda_": 5, "rate": 500, "delay": 0, "extrapolate": True}
+    sampled = rhogap.Task("0.5*sin(t)", duration=duration, **loop)
+    with tempfile.TemporaryDirectory() as folder:
+        yield lambda: raw.export(sampled, folder).error[0]
+    stepper, position = rhogap.Controller(raw, sampled), np.array([0.01])
+    yield lambda: stepper.monitored_step(position)[0][0]
+    later = {"q": log[:, 0], "u": log[:, 1]}
+    yield lambda: raw.check(later, dt=0.01).summary["chains"][0]["rmse"]
+    yield lambda: raw.replay(log[:, 0], log[:, 1], dt=0.01).error[0]
+
+    regressor, at = rhogap.GaussianProcessRegressor(), points[:, [0, 1, 0]].copy()
+    yield lambda: regressor.fit(table[:, :3], table[:, 3]).predict(at[:1])[0]
+    yield lambda: sum(part[0] for part in regressor.predict(at, return_std=True))
+    yield lambda: regressor.band()(at).upper[0]
+    row = np.zeros((1, 3)), np.zeros(1)
+    yield lambda: copy.copy(regressor).partial_fit(*row).predict(at[:1])[0]

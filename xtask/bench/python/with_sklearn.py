@@ -24,3 +24,14 @@ def predict(
         return mean, deviation**2
 
     return work
+
+
+def fit_each(x: Array, y: Array, points: Array) -> Work:
+    """With a length scale per feature. The answer is the log likelihood, and then the means."""
+    kernel = ConstantKernel() * RBF([1.0] * x.shape[1]) + WhiteKernel()
+    model = GaussianProcessRegressor(kernel)
+    # One prediction costs far less than one step of the fit.
+    return lambda: (
+        model.fit(x, y).log_marginal_likelihood_value_,
+        model.predict(points),
+    )

@@ -6,6 +6,7 @@ not to be timed, and returns the work: a function that gives the answer as a tup
 
 import importlib
 import json
+import os
 import sys
 import time
 import traceback
@@ -16,20 +17,21 @@ import numpy as np
 from threadpoolctl import threadpool_info
 
 Work = Callable[[], tuple[Any, ...]]
+clock = time.process_time if os.getenv("OMP_NUM_THREADS") == "1" else time.perf_counter
 
 
 def best_time(work: Work, rule: dict[str, float]) -> tuple[float, tuple[Any, ...]]:
     """The rule of src/timing.rs."""
-    start = time.perf_counter()
+    start = clock()
     answer = work()
-    best = spent = time.perf_counter() - start
+    best = spent = clock() - start
     runs = 1
     while spent < rule["budget"] or (runs < rule["runs"] and spent < rule["patience"]):
         batch = max(1, int(rule["shortest"] / best))
-        start = time.perf_counter()
+        start = clock()
         for _ in range(batch):
             work()
-        elapsed = time.perf_counter() - start
+        elapsed = clock() - start
         best, spent, runs = min(best, elapsed / batch), spent + elapsed, runs + 1
     return best, answer
 

@@ -157,6 +157,7 @@ pub fn moments<'a>(predictions: impl IntoIterator<Item = Prediction<'a>>) -> Vec
 pub fn factor(posterior: &Posterior) -> String {
     let kind = posterior.rank().map_or("dense".into(), |rank| format!("rank {rank}"));
     match posterior.omitted_rows() {
+        0 if posterior.is_approximate() => kind.replace("rank ", "") + " centres",
         0 => kind,
         _ => format!("{kind}, on {} selected rows", posterior.rows().len()),
     }

@@ -1,6 +1,7 @@
 //! One rule for timing everything. python/worker.py follows it too.
 
 use std::hint::black_box;
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -12,6 +13,28 @@ pub const RUNS: usize = 5;
 pub const PATIENCE: f64 = 2.0;
 /// Work that takes fewer seconds than this is timed in batches.
 pub const SHORTEST: f64 = 2e-4;
+
+/// On one thread the clock is the processor's, which other programs hardly disturb.
+pub fn counts_cpu_time() -> bool {
+    rayon::current_num_threads() == 1
+}
+
+/// The seconds since some fixed instant. CPU time includes that of the commands that have ended.
+pub fn now() -> f64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    if !counts_cpu_time() {
+        return START.elapsed().as_secs_f64();
+    }
+    // SAFETY: both structures are plain numbers, which the calls fill in.
+    let (own, commands) = unsafe {
+        let (mut own, mut commands): (libc::timespec, libc::rusage) = std::mem::zeroed();
+        libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut own);
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut commands);
+        (own, [commands.ru_utime, commands.ru_stime])
+    };
+    let commands = commands.map(|time| time.tv_sec as f64 + 1e-6 * time.tv_usec as f64);
+    own.tv_sec as f64 + 1e-9 * own.tv_nsec as f64 + commands[0] + commands[1]
+}
 
 /// The best time of some work, and its answer.
 #[derive(Clone)]
@@ -41,18 +64,18 @@ pub fn time_from<S, T>(
     mut prepare: impl FnMut() -> Result<S>,
     mut work: impl FnMut(&mut S) -> Result<T>,
 ) -> Result<Timed<T>> {
-    let (began, mut input) = (Instant::now(), prepare()?);
-    let start = Instant::now();
+    let (began, mut input) = (now(), prepare()?);
+    let start = now();
     let answer = work(&mut input)?;
-    let (mut seconds, mut runs) = (start.elapsed().as_secs_f64(), 1);
-    while began.elapsed().as_secs_f64() < if runs < RUNS { PATIENCE } else { BUDGET } {
+    let (mut seconds, mut runs) = (now() - start, 1);
+    while now() - began < if runs < RUNS { PATIENCE } else { BUDGET } {
         let batch = ((SHORTEST / seconds) as usize).clamp(1, 10_000);
         let mut inputs = (0..batch).map(|_| prepare()).collect::<Result<Vec<_>>>()?;
-        let start = Instant::now();
+        let start = now();
         for input in &mut inputs {
             black_box(work(black_box(input))?);
         }
-        seconds = seconds.min(start.elapsed().as_secs_f64() / batch as f64);
+        seconds = seconds.min((now() - start) / batch as f64);
         runs += 1;
     }
     Ok(Timed { seconds, answer })

@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use anyhow::Result;
 use gp_core::Rows;
-use gprx::kernel::{ConstantKernel, KernelSpec, RbfKernel};
+use gprx::kernel::{ConstantKernel, KernelSpec, RbfArdKernel, RbfKernel};
 use gprx::{FittedGpr, Fixed, GaussianLikelihood, Gpr, PredictOptions, Prediction, VarianceKind};
 
 use crate::data::Case;
@@ -30,9 +30,22 @@ fn factor(Case { rows, kernels, noise }: &Case) -> Result<FittedGpr<Fixed>> {
 
 /// From unit hyperparameters, as in scikit-learn and GPy.
 pub fn fit(rows: &Rows) -> Result<Timed> {
+    fit_from(rows, || trainer([1.0, 1.0], 1.0))
+}
+
+/// The same, with a length scale for each state.
+pub fn fit_each(rows: &Rows) -> Result<Timed> {
+    fit_from(rows, || {
+        let shape = KernelSpec::from(RbfArdKernel::new(&vec![1.0; rows.states()])?);
+        let kernel = KernelSpec::from(ConstantKernel::new(1.0)?) * shape;
+        Ok(Gpr::new(kernel, GaussianLikelihood::new(1.0)?))
+    })
+}
+
+fn fit_from(rows: &Rows, start: impl Fn() -> Result<Gpr>) -> Result<Timed> {
     let x = by_column(rows.x(), rows.states());
     time(|| {
-        let model = trainer([1.0, 1.0], 1.0)?.fit(&x, rows.len(), rows.states(), rows.y());
+        let model = start()?.fit(&x, rows.len(), rows.states(), rows.y());
         Ok(vec![-model.map_err(|(_, error)| error)?.neg_log_marginal_likelihood()?])
     })
 }

@@ -11,6 +11,7 @@ mod learned;
 mod loops;
 mod million;
 mod python;
+mod regression;
 mod sizes;
 
 use crate::page::Outcome;
@@ -25,6 +26,8 @@ pub const SUITES: &[(&str, Suite)] = &[
     ("gp-pendulum", gp::pendulum),
     ("gp-sizes", sizes::run),
     ("gp-million", million::run),
+    ("regression-fits", regression::fits),
+    ("regression-rows", regression::many_rows),
     ("control", control::run),
     ("fill", fill::run),
     ("ldm-exact", ldm::run),

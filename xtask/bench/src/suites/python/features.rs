@@ -3,19 +3,20 @@
 use std::hint::black_box;
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use fill_distance::{KdTree, Metric};
+use regression::{Noise, Options, Region, Regressor};
 use rhogap::{
-    AdviceOptions, Clock, Data, Ending, Fit, FitSettings, FormulaPlant, GapOptions, LdmData,
-    LdmFit, LdmOptions, LogOptions, Reference, Run, Samples, Strategy, TaskSettings, Transitions,
-    Verdict, unobserved,
+    AdviceOptions, CheckOptions, Clock, Data, Ending, ExportOptions, Fit, FitSettings,
+    FormulaPlant, GapOptions, LdmData, LdmFit, LdmOptions, LogOptions, Reference, Run, Samples,
+    Strategy, Table, TaskSettings, Transitions, Verdict, unobserved,
 };
 
 use super::inputs::{ACTIONS, Inputs, Size, columns};
 use crate::python::{Argument, Python};
 use crate::table::{duration, markdown};
+use crate::timing::now;
 
 const SMALL: Size = Size { rows: 400, points: 1, duration: 1.0, states: 10 };
 const LARGE: Size = Size { rows: 10_000, points: 100_000, duration: 6.0, states: 20_000 };
@@ -35,6 +36,8 @@ pub fn table(python: &mut Python, program: &Path) -> Result<String> {
         let fit = models(&mut timer, &inputs)?;
         tasks(&mut timer, &fit, size.duration)?;
         densities(&mut timer, &inputs)?;
+        on_the_machine(&mut timer, &inputs)?;
+        regressions(&mut timer, &inputs)?;
         sizes.push(timer.lines);
     }
     let line = |(small, large): (&[String; 4], &[String; 4])| {
@@ -77,24 +80,30 @@ impl Timer<'_> {
 
 /// The best time, in batches if the work is short, and the first figure.
 fn best(mut work: impl FnMut() -> Result<f64>) -> Result<(f64, f64)> {
-    let began = Instant::now();
+    let began = now();
     let figure = work()?;
-    let mut least = began.elapsed().as_secs_f64();
-    while began.elapsed().as_secs_f64() < BUDGET {
-        let (batch, start) = ((crate::timing::SHORTEST / least).max(1.0).floor(), Instant::now());
+    let mut least = now() - began;
+    while now() - began < BUDGET {
+        let (batch, start) = ((crate::timing::SHORTEST / least).max(1.0).floor(), now());
         (0..batch as usize).try_for_each(|_| work().map(|figure| _ = black_box(figure)))?;
-        least = least.min(start.elapsed().as_secs_f64() / batch);
+        least = least.min((now() - start) / batch);
     }
     Ok((least, figure))
 }
 
+fn run(inputs: &Inputs) -> Run {
+    let [positions, torques] = [0, 1].map(|column| vec![columns(&inputs.log, 2, column, 1)]);
+    Run { name: "log".into(), clock: Clock::Period(0.01), positions, inputs: torques }
+}
+
 fn models(timer: &mut Timer, inputs: &Inputs) -> Result<Fit> {
     let fit = |data| Fit::new(&data, &FitSettings::default(), &unobserved);
-    let [positions, torques] = [0, 1].map(|column| vec![columns(&inputs.log, 2, column, 1)]);
-    let runs = [Run { name: "log".into(), clock: Clock::Period(0.01), positions, inputs: torques }];
-    timer.time("Fit a raw log", "fit log.csv --position q --input u --dt 0.01", || {
-        Ok(fit(Data::from_runs(&runs, &LogOptions::default())?)?.rows() as f64)
-    })?;
+    let runs = [run(inputs)];
+    timer.time(
+        "Fit a raw log",
+        "fit log.csv --position q --input u --dt 0.01 --out raw.json",
+        || Ok(fit(Data::from_runs(&runs, &LogOptions::default())?)?.rows() as f64),
+    )?;
 
     let [states, torques, targets] =
         [(0, 2), (2, 1), (3, 1)].map(|(first, count)| columns(&inputs.table, 4, first, count));
@@ -186,5 +195,61 @@ fn densities(timer: &mut Timer, inputs: &Inputs) -> Result<()> {
     timer.time("Correct an action", "", || {
         let mut action = [3.0];
         Ok(model.filter(&[0.1], &mut action, 0.9).map(|_| action[0])?)
+    })
+}
+
+/// What a raw log's model is used for.
+fn on_the_machine(timer: &mut Timer, inputs: &Inputs) -> Result<()> {
+    let (runs, duration) = ([run(inputs)], inputs.size.duration);
+    let data = Data::from_runs(&runs, &LogOptions::default())?;
+    let fit = Fit::new(&data, &FitSettings::default(), &unobserved)?;
+    let task = TaskSettings {
+        duration: Some(duration),
+        gain: vec![10.0],
+        lambda: vec![5.0],
+        rate: Some(500.0),
+        delay: Some(0.0),
+        extrapolate: true,
+        ..TaskSettings::new(Reference::Formulas(vec!["0.5*sin(t)".into()]))
+    };
+    let flags = format!(
+        "export raw.json {TASK} --duration {duration} --gain 10 --delay 0 --extrapolate --out c"
+    );
+    let folder = timer.folder.join("c");
+    timer.time("Export as C", &flags, || {
+        let export = fit.export(&task, &ExportOptions::default(), &unobserved)?;
+        export.save(&folder)?;
+        Ok(export.verdict().bounds().context("no bounds")?.error[0])
+    })?;
+    let mut controller = fit.controller(&task)?;
+    timer
+        .time("A monitored step", "", || Ok(controller.monitored_step(black_box(&[0.01]))?.0[0]))?;
+    let options = CheckOptions { dt: Some(0.01), ..CheckOptions::default() };
+    timer.time("Check a log", "check raw.json log.csv --dt 0.01", || {
+        let log =
+            [("q".into(), runs[0].positions[0].clone()), ("u".into(), runs[0].inputs[0].clone())];
+        let check = fit.check_table(Table::from_columns("log", log), &options, &unobserved)?;
+        Ok(check.agreement().chains[0].rmse)
+    })?;
+    timer.time("Replay a log", "", || Ok(fit.replay(&runs[0], None)?.error[0]))
+}
+
+fn regressions(timer: &mut Timer, inputs: &Inputs) -> Result<()> {
+    let (x, y) = (columns(&inputs.table, 4, 0, 3), columns(&inputs.table, 4, 3, 1));
+    let points: Vec<f64> = inputs.points.chunks(2).flat_map(|at| [at[0], at[1], at[0]]).collect();
+    let mut fitted = None;
+    timer.time("Fit a regressor", "", || {
+        let regressor = Regressor::fit((&x, 3), (&y, 1), Options::default(), &unobserved)?;
+        Ok(fitted.insert(regressor).predict(&points[..3])?[0])
+    })?;
+    let regressor = fitted.context("nothing was fitted")?;
+    timer.time("Its means and deviations", "", || {
+        Ok(regressor.predict(&points)?[0] + regressor.deviations(&points, Noise::Excluded)?[0])
+    })?;
+    timer.time("Its band", "", || {
+        Ok(regressor.band(&Region::default())?.bounds(&points, &[])?[0].hi())
+    })?;
+    timer.time("One more row", "", || {
+        Ok(regressor.with_rows(&[0.0; 3], &[0.0], &unobserved)?.predict(&points[..3])?[0])
     })
 }
