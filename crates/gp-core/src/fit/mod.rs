@@ -23,12 +23,10 @@ use crate::spread::representative;
 pub use options::{FitMode, FitOptions, Guards};
 use simplify::simplify;
 use space::Space;
-use stage::{DENSE_REFINING_ROWS, REFINING_WORK, Report, Stage};
+use stage::{DENSE_REFINING_ROWS, REFINING_ROWS, REFINING_WORK, Report, Stage};
 
 /// The rows on which every restart is tried.
 const FIRST_STAGE_ROWS: usize = 256;
-/// The most rows on which the default fit refines its hyperparameters.
-const REFINING_ROWS: usize = 20_000;
 
 /// The errors in the log likelihood that are accepted in comparing optima, and in the plain model's maximum.
 const COARSE: f64 = 3e-3;

@@ -6,13 +6,12 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::REFINING_ROWS;
 use super::minimise::Range;
 use super::overlooked::{revive, ripple};
 use super::rivals;
 use super::scoring::{Slopes, score};
 use super::space::{IGNORED, Space};
-use super::stage::{REFINING_WORK, Report, Stage};
+use super::stage::{REFINING_ROWS, REFINING_WORK, Report, Stage};
 use crate::error::GpError;
 use crate::factor::Dense;
 use crate::posterior::Posterior;

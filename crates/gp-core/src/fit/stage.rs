@@ -10,7 +10,9 @@ use crate::error::GpError;
 use crate::factor::{Factor, Goal, MAX_DENSE_ROWS, Problem, prior_trace, working_noise};
 use crate::rows::Rows;
 
-/// The most rows × rank² on which the default fit refines its hyperparameters.
+/// The most rows on which the default fit refines its hyperparameters.
+pub(super) const REFINING_ROWS: usize = 20_000;
+/// The most rows × rank² for that.
 pub(super) const REFINING_WORK: f64 = 4e7;
 /// The most rows for that where the rank doesn't drop.
 pub(super) const DENSE_REFINING_ROWS: usize = 512;
