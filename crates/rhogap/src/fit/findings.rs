@@ -133,7 +133,7 @@ fn of_chain(chain: &ChainSummary) -> Vec<String> {
     }
     if chain.omitted_rows > 0 {
         lines.push(format!(
-            "{} rows are too many for a certificate, and count only in predictions.",
+            "{} rows omitted from controllers, as too many. Predictions use them.",
             chain.omitted_rows
         ));
     }
