@@ -85,7 +85,7 @@ impl Response {
                 Disturbance::Within(_) => vec![0.0; system.outputs.count()],
             },
             free: follower.free(&initial_error)?,
-            ringing: jolt.map(|jolt| jolt.ringing(system, slicing)).unwrap_or_default(),
+            ringing: jolt.map(|jolt| jolt.ringing(system, slicing.per_slice)).unwrap_or_default(),
             rounding: vec![0.0; system.outputs.count()],
             early_pushes: Vec::new(),
             bins,

@@ -7,7 +7,6 @@
 use std::f64::consts::TAU;
 
 use super::resonance::DAMPING;
-use super::response::Slicing;
 use super::system::System;
 
 /// The step that the first input is to one chain, and the lowest mode that it may excite.
@@ -39,7 +38,8 @@ impl Jolt {
         }
     }
 
-    pub(super) fn ringing(self, system: &System, slicing: Slicing) -> Ringing {
+    /// A slice has `per_slice` holds.
+    pub(super) fn ringing(self, system: &System, per_slice: usize) -> Ringing {
         let (outputs, clock, rate) = (system.outputs, system.clock, self.rate());
         let (mut sizes, position) =
             (vec![0.0; outputs.count()], self.step / rate.powi(outputs.order as i32));
@@ -53,8 +53,8 @@ impl Jolt {
             position * (rate + system.law.gains.lambda).powi(outputs.order as i32 - 1);
         Ringing {
             sizes,
-            waiting: clock.cold_holds().div_ceil(slicing.per_slice),
-            decay_per_slice: DAMPING * rate * clock.period * slicing.per_slice as f64,
+            waiting: clock.cold_holds().div_ceil(per_slice),
+            decay_per_slice: DAMPING * rate * clock.period * per_slice as f64,
         }
     }
 }
