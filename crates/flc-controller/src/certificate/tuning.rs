@@ -156,16 +156,26 @@ impl Prover<'_> {
     ) -> Result<f64, ControlError> {
         /// A proof needs about this much room above the forecast.
         const WELL_WITHIN: f64 = 0.5;
+        // Gains at which any run diverges count as the worst.
+        let ratio_at = |scale: f64| {
+            let forecast = self.forecast(&family.at(task, scale))?;
+            let sound = forecast.filter(|forecast| forecast.diverged == 0.0);
+            Ok::<_, ControlError>(sound.map_or(f64::INFINITY, |forecast| {
+                let errors = forecast.error.iter().step_by(self.model.order());
+                errors.zip(&task.tolerance).map(|(error, most)| error / most).fold(0.0, f64::max)
+            }))
+        };
         let mut best = (trials.promising, f64::INFINITY);
         let is_open = |(scale, attempt): &&(f64, Attempt)| {
             *scale >= trials.promising && matches!(attempt, Err(Failure::NoTube { .. }))
         };
         for &(scale, _) in trials.all.iter().filter(is_open) {
-            let Some(forecast) = self.forecast(&family.at(task, scale))? else { break };
-            let errors = forecast.error.iter().step_by(self.model.order()).zip(&task.tolerance);
-            let ratio = errors.map(|(error, tolerance)| error / tolerance).fold(0.0, f64::max);
-            if ratio >= best.1 || forecast.diverged > 0.0 {
-                break;
+            let ratio = ratio_at(scale)?;
+            if ratio >= best.1 {
+                // The trials are a stride apart, so the best gains may lie between these two.
+                let between = (best.0 * scale).sqrt();
+                let is_better = best.1.is_finite() && ratio_at(between)? < best.1;
+                return Ok(if is_better { between } else { best.0 });
             }
             best = (scale, ratio);
             if ratio <= WELL_WITHIN {
