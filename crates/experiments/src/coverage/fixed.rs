@@ -146,3 +146,18 @@ fn trial(case: &Case, raw: bool, seed: u64) -> Result<Vec<Option<Outcome>>> {
     };
     conditions(raw).iter().map(outcome).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// These tables show the least of gravity's bend, so their fits are the likeliest to go on straight.
+    #[test]
+    fn a_pendulum_far_beyond_its_table_stays_in_its_tube() {
+        let [_, pendulum, _] = cases();
+        let place = conditions(false).iter().position(|condition| condition.extrapolate).unwrap();
+        for seed in [6, 43, 56] {
+            assert!(!trial(&pendulum, false, seed).unwrap()[place].unwrap().violated, "{seed}");
+        }
+    }
+}

@@ -52,7 +52,7 @@ const EVALUATIONS_PER_START: f64 = 25.0;
 /// Unless the model is [plain](FitMode::Plain), each kernel has a length scale per state, each
 /// component has a constant and a linear trend, and the search leans towards wide bands: it maximises
 ///
-/// > log p(y) + log s<sub>f</sub> + 2 Σⱼ log s<sub>gⱼ</sub> − ½ Σ (log(lᵢ/(2 sdᵢ))/w)²,
+/// > log p(y) + 1.5 log s<sub>f</sub> + 2 Σⱼ log s<sub>gⱼ</sub> − ½ Σ (log(lᵢ/(2 sdᵢ))/w)²,
 ///
 /// where sdᵢ is the spread of state i, and w is 1 for f and 0.4 for g. The likelihood falls by about
 /// one per unit of log s for each feature that the data pins down. So where there is no evidence a

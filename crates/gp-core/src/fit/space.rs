@@ -33,7 +33,9 @@ const LEAST_PLAIN_NOISE: f64 = 1e-6;
 const LEAST_GUARDED_NOISE: f64 = 1e-3;
 /// How hard log s is pushed up, and the width of the prior on each log l. The law divides by g, and
 /// the data says less about g than about f, so g's deviation is pushed harder and its scales held tighter.
-const F_LEANING: (f64, f64) = (1.0, 1.0);
+/// The trends take f's slope, so under a push of one its kernel shrinks to the bend that the rows show,
+/// and is too sure beyond them.
+const F_LEANING: (f64, f64) = (1.5, 1.0);
 const G_LEANING: (f64, f64) = (2.0, 0.4);
 /// The centre of that prior: two spreads.
 const USUAL_LENGTHSCALE: f64 = std::f64::consts::LN_2;
