@@ -36,8 +36,9 @@ mod online;
 
 #[cfg(feature = "advice")]
 pub use advice::{
-    jobs::{advise, propose, select},
+    jobs::{advise, propose},
     plan::{Advice, MAX_CHOSEN_ROWS, NewRow, Survey, Sweep, Swing, Tone},
+    selection::select,
     strategy::Strategy,
 };
 pub use certificate::assumption::Assumption;

@@ -1,6 +1,6 @@
-//! Advising rows, and selecting them.
+//! Advising rows.
 
-use gp_core::{Posterior, Rows};
+use gp_core::Rows;
 use numerics::{Progress, check};
 
 use super::plan::{Advice, MAX_CHOSEN_ROWS, NewRow, Survey};
@@ -105,36 +105,6 @@ pub fn propose(
     ranking.take(count).map(|candidate| Ok(as_logged(new_row(&route, &pool, candidate?)))).collect()
 }
 
-/// The indices of the `count` rows of the model that serve the task best, best first.
-///
-/// The measured values enter only through the input that the whole model needs on the reference.
-pub fn select(
-    model: &Model,
-    task: &Task,
-    strategy: Strategy,
-    count: usize,
-    progress: Progress,
-) -> Result<Vec<usize>, ControlError> {
-    model.refuse_arm("selecting rows")?;
-    check_rows(count)?;
-    let log = model.posteriors()[0].rows();
-    let shares_rows =
-        |other: &&Posterior| other.rows().x() == log.x() && other.rows().u() == log.u();
-    let sharing = model.posteriors().iter().filter(shares_rows).count();
-    check::count("chains that hold the same rows", model.chains(), sharing)?;
-    check::limit("rows to select", count as f64, log.len() as f64)
-        .map_err(|fault| ControlError::setting("rows", fault))?;
-    let (route, priors) =
-        (Route::new(model, &task.with_counted_limits(model), &[])?, model.subset(&[])?);
-    let pool = Pool::of_log(priors.posteriors(), &route, log, count)?;
-    let ranking = strategy.rank(model, task, &route, &pool)?.take(count).enumerate();
-    let rows = ranking.map(|(done, candidate)| {
-        report(progress, done as f64 / count as f64)?;
-        Ok(pool.candidates[candidate?].origin)
-    });
-    rows.collect()
-}
-
 impl Survey {
     fn candidates<'a>(
         &self,
@@ -219,11 +189,11 @@ fn data_may_help(cause: &Cause) -> bool {
     !cause.is_of_reference() || matches!(cause, Cause::OutsideData { .. })
 }
 
-fn report(progress: Progress, share: f64) -> Result<(), ControlError> {
+pub(super) fn report(progress: Progress, share: f64) -> Result<(), ControlError> {
     if progress(share).is_break() { Err(ControlError::Interrupted) } else { Ok(()) }
 }
 
-fn check_rows(count: usize) -> Result<(), ControlError> {
+pub(super) fn check_rows(count: usize) -> Result<(), ControlError> {
     let usable = (1..=MAX_CHOSEN_ROWS).contains(&count);
     check::require(usable, "rows", count as f64, "from 1 to 4096").map_err(ControlError::of_setting)
 }

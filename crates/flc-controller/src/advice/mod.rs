@@ -5,6 +5,7 @@ pub(crate) mod jobs;
 pub(crate) mod plan;
 mod pool;
 mod route;
+pub(crate) mod selection;
 mod spacing;
 pub(crate) mod strategy;
 mod sweep;

@@ -116,6 +116,30 @@ impl<'a> Demands<'a> {
     }
 }
 
+/// These `columns` of the rows' states and inputs, and a metric in their own deviations.
+pub(crate) fn in_deviations(
+    model: &Model,
+    rows: &Rows,
+    columns: &std::ops::Range<usize>,
+) -> Result<(Vec<f64>, Metric), ControlError> {
+    let points: Vec<f64> = (rows.iter())
+        .flat_map(|(x, u, _)| x.iter().chain(u).take(columns.end).skip(columns.start))
+        .copied()
+        .collect();
+    let periods: Vec<_> = columns.clone().map(|column| *model.periods().get(column)?).collect();
+    let spread = |(column, period): (usize, &Option<f64>)| {
+        let values = || points.iter().skip(column).step_by(columns.len());
+        let mean = values().sum::<f64>() / rows.len() as f64;
+        let variance =
+            values().map(|value| (value - mean).powi(2)).sum::<f64>() / rows.len() as f64;
+        // An angle is spread no wider than evenly over one turn.
+        let widest = period.map_or(f64::INFINITY, |period| period / 12f64.sqrt());
+        variance.sqrt().min(widest).max(1e-50)
+    };
+    let spreads: Vec<f64> = periods.iter().enumerate().map(spread).collect();
+    Ok((points, Metric::scaled(&spreads)?.with_periods(&periods)?))
+}
+
 /// The query whose fill distance in these `columns` is largest, if that is too large.
 fn farthest_outside(
     model: &Model,
@@ -127,22 +151,7 @@ fn farthest_outside(
     if rows.len() < 2 {
         return Ok(Some(0));
     }
-    let points: Vec<f64> = (rows.iter())
-        .flat_map(|(x, u, _)| x.iter().chain(u).take(columns.end).skip(columns.start))
-        .copied()
-        .collect();
-    let periods: Vec<_> = columns.clone().map(|column| *model.periods().get(column)?).collect();
-    let spread = |(column, period): (usize, &Option<f64>)| {
-        let values = || points.iter().skip(column).step_by(width);
-        let mean = values().sum::<f64>() / rows.len() as f64;
-        let variance =
-            values().map(|value| (value - mean).powi(2)).sum::<f64>() / rows.len() as f64;
-        // An angle is spread no wider than evenly over one turn.
-        let widest = period.map_or(f64::INFINITY, |period| period / 12f64.sqrt());
-        variance.sqrt().min(widest).max(1e-50)
-    };
-    let spreads: Vec<f64> = periods.iter().enumerate().map(spread).collect();
-    let metric = Metric::scaled(&spreads)?.with_periods(&periods)?;
+    let (points, metric) = in_deviations(model, rows, columns)?;
 
     let blocks = |parity: usize| {
         let is_in = move |row: &usize| row * BLOCKS.min(rows.len()) / rows.len() % 2 == parity;

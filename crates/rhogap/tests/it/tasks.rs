@@ -1,10 +1,13 @@
 //! Certificates against true plants, and the defaults that a fit gives a task.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow::{Break, Continue};
 
 use numerics::Plant;
-use plants::{FnPlant, Multisine, Pendulum, Recorder, ThirdOrder};
-use rhogap::{BandKind, Error, Fit, Reference, TaskSettings, unobserved};
+use plants::{FnPlant, Multisine, Pendulum, Recorder, StateTable, ThirdOrder};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rhogap::{BandKind, Error, Fit, Reference, Strategy, TaskSettings, unobserved};
 
 use crate::support::{data, faulty_setting, fit, fixture, strings};
 
@@ -154,5 +157,27 @@ fn a_disturbance_does_not_stand_in_for_a_prior_that_is_too_smooth() {
         assert!(
             bounds.holds_for(&fit.simulate(&ThirdOrder, &pushed, Some(2e-3)).unwrap().trajectory)
         );
+    }
+}
+
+#[test]
+fn selected_rows_leave_no_gap_that_their_log_fills() {
+    let plant = |x: f64, v: f64, u: f64| -9.0 * x.sin() - v + 4.0 * u;
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    let draws: Vec<[f64; 4]> =
+        (0..4000).map(|_| std::array::from_fn(|_| random.random_range(-1.5..1.5))).collect();
+    let table = StateTable {
+        x: draws.iter().flat_map(|&[x, v, ..]| [x, v]).collect(),
+        u: draws.iter().map(|draw| draw[2]).collect(),
+        y: draws.iter().map(|&[x, v, u, noise]| plant(x, v, u) + 0.05 * noise).collect(),
+    };
+    let whole = fit(&data(table, 2, 1)).unwrap();
+    for reference in ["0.5*sin(t)", "0.8*sin(t)", "0.3+0.4*sin(2*t)"] {
+        let task = TaskSettings { duration: Some(6.0), ..settings(&[reference]) };
+        for count in [20, 35, 50, 80] {
+            let kept = whole.select(&task, count, Strategy::default(), &unobserved).unwrap();
+            assert!(kept.verdict.bounds().is_some(), "{count} rows for {reference}");
+            assert_eq!(kept.rows.iter().collect::<HashSet<_>>().len(), count);
+        }
     }
 }
