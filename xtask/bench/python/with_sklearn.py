@@ -1,9 +1,15 @@
 """scikit-learn's Gaussian process regressor."""
 
+import warnings
+
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from with_scipy import Array
 from worker import Work
+
+# The length scale of each irrelevant feature ends at its bound, as it should.
+warnings.simplefilter("ignore", ConvergenceWarning)
 
 
 def fit(x: Array, u: Array, y: Array) -> Work:

@@ -19,6 +19,7 @@ pub struct Check {
     /// How long after a file's first row its run starts. `None` for tables, which have no times.
     pub(crate) start_s: Option<f64>,
     pub(crate) notes: Vec<String>,
+    #[cfg_attr(not(feature = "report"), expect(dead_code, reason = "only its report is saved"))]
     pub(crate) sources: Sources,
 }
 
