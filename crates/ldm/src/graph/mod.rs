@@ -152,7 +152,7 @@ impl<'a, I: Copy + Into<i64> + Sync> Graph<'a, I> {
 }
 
 impl<I: Copy + Into<i64> + Sync> Transitions for Graph<'_, I> {
-    const SCANS: u32 = 3;
+    const SCANS: u32 = 8;
 
     fn states(&self) -> usize {
         self.energy.len() / self.actions
@@ -187,6 +187,19 @@ impl<I: Copy + Into<i64> + Sync> Transitions for Graph<'_, I> {
         (0..self.actions)
             .filter(stays)
             .reduce(|best, next| if row[next] < row[best] { next } else { best })
+    }
+
+    #[inline]
+    fn each_action(&self, state: usize, values: &[f64], mut visit: impl FnMut(usize, f64, f64)) {
+        if self.branches > 1 {
+            return transitions::each_action(self, state, values, visit);
+        }
+        let row = state * self.actions..(state + 1) * self.actions;
+        let pairs = self.energy[row.clone()].iter().zip(&self.successors[row]);
+        for (action, (&energy, &next)) in pairs.enumerate() {
+            // A successor of −1 wraps round, and so finds no value.
+            visit(action, energy, values.get(next.into() as usize).map_or(f64::INFINITY, |v| *v));
+        }
     }
 
     #[inline]

@@ -105,15 +105,16 @@ impl<T: Transitions> Peeler<'_, T> {
     /// Passes every action that has a settled successor, and gives the cheapest of the others.
     fn scan(&mut self, state: usize) -> Option<usize> {
         let (mut best_passed, mut least, mut cheapest) = (f64::INFINITY, f64::INFINITY, None);
-        for action in 0..self.system.actions() {
-            let energy = self.system.energy(state, action);
-            let onward = onward_value(self.system, state, action, &self.values);
+        self.system.each_action(state, &self.values, |action, energy, onward| {
             if onward != UNSETTLED {
-                best_passed = best_passed.min(energy.max(self.discount * onward));
+                // Nothing here is NaN, and `min` and `max` take longer for minding that.
+                let onward = self.discount * onward;
+                let value = if onward > energy { onward } else { energy };
+                best_passed = if value < best_passed { value } else { best_passed };
             } else if energy < least {
                 (least, cheapest) = (energy, Some(action));
             }
-        }
+        });
         self.searches[state].best_passed = best_passed;
         cheapest
     }

@@ -19,8 +19,30 @@ pub(crate) trait Transitions: Sync {
         (0..self.actions()).min_by(by_energy)
     }
 
+    /// Visits each action with its energy, and the largest of `values` among its successors.
+    #[inline]
+    fn each_action(&self, state: usize, values: &[f64], visit: impl FnMut(usize, f64, f64))
+    where
+        Self: Sized,
+    {
+        each_action(self, state, values, visit);
+    }
+
     /// Visits every successor and returns true, or returns false if the pair can leave the system.
     fn successors(&self, state: usize, action: usize, visit: impl FnMut(usize)) -> bool;
+}
+
+/// [`Transitions::each_action`] for any system.
+#[inline]
+pub(super) fn each_action(
+    system: &impl Transitions,
+    state: usize,
+    values: &[f64],
+    mut visit: impl FnMut(usize, f64, f64),
+) {
+    for action in 0..system.actions() {
+        visit(action, system.energy(state, action), onward_value(system, state, action, values));
+    }
 }
 
 /// The largest of `values` among a pair's successors.

@@ -46,9 +46,7 @@ impl System {
 
 /// Systems with ties, infinite energies, dead ends and several successors.
 fn system(most_states: usize) -> impl Strategy<Value = System> {
-    // The large systems have enough actions for the solver to sort some.
-    let most_actions: usize = if most_states > 10 { 12 } else { 4 };
-    (1..=most_states, 1..=most_actions, 1..4usize).prop_flat_map(|(states, actions, branches)| {
+    (1..=most_states, 1..5usize, 1..4usize).prop_flat_map(|(states, actions, branches)| {
         let energy = prop_oneof![
             10 => (-2..4).prop_map(f64::from),
             10 => -2.0..4.0,
@@ -57,6 +55,27 @@ fn system(most_states: usize) -> impl Strategy<Value = System> {
         let next = prop_oneof![15 => 0..states as i64, 1 => Just(-1)];
         (vec(energy, states * actions), vec(next, states * actions * branches))
             .prop_map(move |(energy, successors)| System { actions, branches, energy, successors })
+    })
+}
+
+/// The cheaper an action, the worse the state that it leads to. So a state's choices fail one by one,
+/// which is what makes the solver sort them.
+fn tempting_system() -> impl Strategy<Value = System> {
+    (20..40usize, 1..3usize).prop_flat_map(|(states, branches)| {
+        vec(0.0..2.0, states * states).prop_map(move |jitter| {
+            let pairs = (0..states).flat_map(|state| (0..states).map(move |next| (state, next)));
+            let energy = pairs
+                .clone()
+                .zip(jitter)
+                .map(|((state, next), jitter)| (100 * state + states - next) as f64 + jitter);
+            let successors = pairs.flat_map(|(_, next)| vec![next as i64; branches]);
+            System {
+                actions: states,
+                branches,
+                energy: energy.collect(),
+                successors: successors.collect(),
+            }
+        })
     })
 }
 
@@ -69,7 +88,7 @@ proptest! {
 
     #[test]
     fn peeling_equals_value_iteration_bit_for_bit(
-        mut system in system(40),
+        mut system in prop_oneof![30 => system(40), 1 => tempting_system()],
         discount in prop_oneof![Just(1.0), Just(0.5), 0.01..1.0],
     ) {
         if discount < 1.0 {
